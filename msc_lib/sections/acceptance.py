@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from msc_lib.sections.lexicon import DETAIL, FIELD, PART, PROSE, SECTION, Columns
 from msc_lib.sections.lines import BULLET, HASH, NUMBER, PLAIN, has_words
 from msc_lib.sections.openings import LINE
-from msc_lib.sections.phrases import ACRONYM, CAPS, COLON, DASH, LINE_END, LOWER, Text, is_digit
+from msc_lib.sections.phrases import ACRONYM, CAPS, COLON, DASH, LINE_END, LOWER
 from msc_lib.sections.result import ABSENT
+from msc_lib.sections.scanning import Text, is_digit
 from msc_lib.sections.styles import MAIN, WEAKER, Style
 from msc_lib.text.characters import FOLDED
 

@@ -23,15 +23,11 @@ from msc_lib.sections.phrases import (
     STOP,
     TITLE,
     Phrase,
-    Text,
-    after_blanks,
-    after_line_break,
     find_kin,
-    is_digit,
-    is_small,
     read_phrase,
 )
 from msc_lib.sections.result import ABSENT
+from msc_lib.sections.scanning import Text, after_blanks, after_line_break, is_digit, is_small
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL
 
 CANDIDATE = np.dtype(
@@ -93,7 +89,6 @@ def _describe(
     text: Text, kinds: Text, line: Line, stop: int, at: int, place: int, phrase: Phrase, lexicon: Columns, row: np.void
 ) -> bool:
     """Fills `row`, and says whether the phrase could be a header or a label."""
-    kin = phrase.entry if phrase.entry != ABSENT else find_kin(kinds, at, phrase.end, lexicon.hashes, lexicon.role)
     content = phrase.after
     while content < line.end and (kinds[content] == BLANK or text[content] in (_STAR, _COLON)):
         content += 1
@@ -105,7 +100,7 @@ def _describe(
         and is_underline(text, kinds, line.next, stop, line.end - line.first)
     ):
         mark = UNDERLINE
-    row["key"], row["entry"], row["kin"] = phrase.key, phrase.entry, kin
+    row["key"], row["entry"], row["kin"] = phrase.key, phrase.entry, phrase.entry
     row["start"], row["header_start"], row["header_end"] = line.first if place == LINE else at, at, phrase.end
     row["content"], row["line_end"], row["indent"] = content, line.end, line.indent
     row["place"], row["ending"], row["case"], row["mark"] = place, phrase.ending, phrase.case, mark
@@ -117,10 +112,15 @@ def _describe(
     opens_sentence |= row["after_blank"] and phrase.case >= ACRONYM and phrase.words > 1  # as `A/P off pressors` does
     if line.is_wrapped and place == LINE and phrase.ending == STOP:
         place = MID_SENTENCE
-    return _could_be_header(phrase, lexicon.role[kin], place, mark, alone, opens_sentence)
+    could_be = _could_be_header(phrase, lexicon.role[phrase.entry], place, mark, alone, opens_sentence)
+    if not could_be or phrase.entry != ABSENT:
+        return could_be
+    # Last, since it is slow, and can only speak against an unknown phrase.
+    row["kin"] = find_kin(kinds, at, phrase.end, lexicon.hashes, lexicon.role)
+    return _could_be_header(phrase, lexicon.role[row["kin"]], place, mark, alone, opens_sentence)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)  # it allocates nothing, so its calls need not count references to arrays
 def scan(text: Text, kinds: Text, bounds: NDArray[np.int64], lexicon: Columns, found: NDArray[np.void]) -> int:
     """Fills `found` with CANDIDATE rows, and says how many. Offsets count from the start of the batch."""
     count = 0

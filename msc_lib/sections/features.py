@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from msc_lib.sections.contexts import UNTOLD, Contexts
-from msc_lib.sections.phrases import read_word
+from msc_lib.sections.scanning import read_word
 from msc_lib.text.characters import ACCENT
 from msc_lib.text.words import EMPTY_HASH, Words, extend_hash
 

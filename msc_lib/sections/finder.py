@@ -10,8 +10,8 @@ from msc_lib.sections.headers import normalize_header
 from msc_lib.sections.lexicon import Lexicon
 from msc_lib.sections.nesting import FOUND, nest
 from msc_lib.sections.result import ABSENT
+from msc_lib.sections.scanning import kinds_of
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.characters import character_table
 from msc_lib.text.words import intern
 
 
@@ -28,7 +28,7 @@ class Outline:
 
 def find_outline(batch: TextBatch, lexicon: Lexicon) -> Outline:
     text = batch.code_points
-    kinds = character_table(text).take(text)
+    kinds = kinds_of(text)
     # Room for the most there can be. The pages that are never written take no memory.
     candidates = np.empty(len(text) // 2 + len(batch), CANDIDATE)
     candidates = candidates[: scan(text, kinds, batch.bounds, lexicon.columns, candidates)]

@@ -62,10 +62,8 @@ class Labeler:
             rows = np.flatnonzero(inherits & found["stands_out"] & (settled | (entry == ABSENT)))
             scores = self._scores(outline, categories, rows, inherited=topic[rows])
             leaves = scores.argmax(axis=1) != topic[rows]
-            topic[rows[leaves]], score[rows[leaves]] = (
-                scores[leaves].argmax(axis=1),
-                _softmax(scores[leaves]).max(axis=1),
-            )
+            topic[rows[leaves]] = scores[leaves].argmax(axis=1)
+            score[rows[leaves]] = _softmax(scores[leaves]).max(axis=1)
 
         note = np.ascontiguousarray(found["note"])
         origin, headed = batch.bounds[note], outline.header != ABSENT
@@ -112,9 +110,8 @@ class Labeler:
         # Of a header with several topics, the table has said all that its words can.
         by_header = headed & (entry == ABSENT) if self.trusts_table else headed
         distinct, which = np.unique(outline.header[rows[by_header]], return_inverse=True)
-        scores[by_header] += self.classifier.header_scores([outline.headers[index] for index in distinct.tolist()])[
-            which
-        ]
+        headers = [outline.headers[index] for index in distinct.tolist()]
+        scores[by_header] += self.classifier.header_scores(headers)[which]
         if self.trusts_table:
             scores[~headed] *= _WEIGHT_OF_CONTEXT_ALONE
             scores[by_header, OTHER] += _ODDS_OF_OTHER_IF_UNKNOWN

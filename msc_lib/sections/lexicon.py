@@ -55,8 +55,10 @@ class Lexicon:
 
 @register_jitable
 def look_up(hashes: NDArray[np.uint64], key: np.uint64) -> int:
-    low, high = 0, len(hashes) - 1
-    while low < high:  # np.searchsorted would add a second of compiling
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if hashes[middle] < key else (low, middle)
+    """A binary search with no branch to mispredict. `np.searchsorted` is slower, and adds a second of compiling."""
+    low, size = 0, len(hashes)
+    while size > 1:
+        half = size >> 1
+        low += half & ((hashes[np.uint64(low + half)] > key) - 1)
+        size -= half
     return low if hashes[low] == key else ABSENT

@@ -13,10 +13,10 @@ from msc_lib.sections.examples import Examples, shipped_examples
 from msc_lib.sections.features import Features, context_features, header_features
 from msc_lib.sections.held_out import Scorer, fold_of, held_out_tensors
 from msc_lib.sections.linear import Linear
+from msc_lib.sections.scanning import kinds_of
 from msc_lib.sections.serving import stored_model
 from msc_lib.sections.table import HeaderTable, shipped_cues
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.characters import character_table
 
 # These turn margins into log-odds.
 HEADER_SCALE = 3.0
@@ -54,7 +54,7 @@ def _fit_contexts(site: Examples, topics: Sequence[str], seed: int) -> Linear:
     shipped = shipped_examples()
     batch = TextBatch([*site.contents, *shipped.contents])
     contexts = Contexts(
-        character_table(batch.code_points).take(batch.code_points),
+        kinds_of(batch.code_points),
         batch.bounds[:-1],
         batch.bounds[1:],
         [*site.categories, *shipped.categories],

@@ -1,8 +1,9 @@
 """What the layout of a line says: its bullet, number or markdown, and whether it is a rule."""
 
+import numpy as np
 from numba.extending import register_jitable
 
-from msc_lib.sections.phrases import Text, after_blanks, after_line_break, after_placeholder, is_digit
+from msc_lib.sections.scanning import Text, after_blanks, after_line_break, after_placeholder, is_digit
 from msc_lib.text.characters import ACCENT, BLANK, LINE_BREAK
 
 # HASH is one `#`, and the next two are deeper levels.
@@ -15,11 +16,10 @@ _PERIOD, _BRACKET, _STAR, _HASH, _UNDERSCORE, _COMMA = map(ord, ".[*#_,")
 @register_jitable
 def read_line(kinds: Text, start: int, stop: int) -> tuple[int, bool]:
     """Where the line ends, and whether it holds a letter or a digit."""
-    at, highest = start, 0
-    while at < stop and kinds[at] != LINE_BREAK:
-        highest = max(highest, kinds[at])
+    at = start
+    while at < stop and kinds[np.uint64(at)] != LINE_BREAK:
         at += 1
-    return at, highest > ACCENT
+    return at, has_words(kinds, start, at)
 
 
 @register_jitable

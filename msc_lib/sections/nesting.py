@@ -16,10 +16,11 @@ from msc_lib.sections.acceptance import (
 )
 from msc_lib.sections.lexicon import PART, SECTION, Columns
 from msc_lib.sections.lines import PLAIN, has_words, paragraph_end
-from msc_lib.sections.phrases import ACRONYM, CAPS, COLON, Text
+from msc_lib.sections.phrases import ACRONYM, CAPS, COLON
 from msc_lib.sections.placement import OWN_TOPIC, SAME_TOPIC, TOP_LEVEL, Open, is_part, place
 from msc_lib.sections.relations import ALWAYS, PARTS
 from msc_lib.sections.result import ABSENT
+from msc_lib.sections.scanning import Text
 from msc_lib.sections.styles import MAIN, WEAKER, compare, main_style
 
 # Offsets count from the start of the batch, and `parent` from its first section.

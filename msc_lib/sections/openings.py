@@ -1,20 +1,23 @@
 """Where within a line a header could start."""
 
+import numpy as np
 from numba.extending import register_jitable
 
-from msc_lib.sections.phrases import COLONS, LONG_DASHES, Text
+from msc_lib.sections.phrases import COLONS, LONG_DASHES
+from msc_lib.sections.scanning import Text
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, CLAUSE_END, JOINER, PERIOD
 
 MID_SENTENCE, AFTER_HEADER, SENTENCE, LINE = range(4)
 _NOWHERE = 1 << 62
-_TAB, _HYPHEN = map(ord, "\t-")
+_RUN_OF_CAPITALS = 0b11111
+_TAB, _HYPHEN, _COLON = map(ord, "\t-:")
 
 
 @register_jitable
 def next_opening(text: Text, kinds: Text, at: int, line_end: int, every_word_from: int) -> tuple[int, int]:
     """The next word after `at` that opens a sentence or turns to capitals, and its place."""
     while at < line_end:
-        while at < line_end and kinds[at] >= ACCENT:
+        while at < line_end and kinds[np.uint64(at)] >= ACCENT:
             at += 1
         gap, after_capital, ends_sentence = at, kinds[at - 1] >= CAPITAL, False
         while at < line_end and kinds[at] < ACCENT:
@@ -36,22 +39,23 @@ def next_opening(text: Text, kinds: Text, at: int, line_end: int, every_word_fro
 @register_jitable
 def next_cue(text: Text, kinds: Text, start: int, stop: int) -> int:
     """A header within a line has a colon, a dash or a run of capitals. Text with none need not be read."""
-    capitals = 0
+    capitals = 0  # one bit for each character, the latest lowest
     for at in range(start, stop):
-        kind = kinds[at]
-        capitals = (capitals + 1) * (kind >= CAPITAL)
-        if capitals > 4:
+        character = text[np.uint64(at)]
+        capitals = capitals << 1 | (kinds[np.uint64(at)] >= CAPITAL)
+        if capitals & _RUN_OF_CAPITALS == _RUN_OF_CAPITALS:
             return at
-        if BLANK < kind < ACCENT:
-            is_dash = text[at] == _HYPHEN and (at + 1 == stop or min(kinds[at - 1], kinds[at + 1]) < ACCENT)
-            if is_dash or text[at] in COLONS or text[at] in LONG_DASHES:
+        if character == _HYPHEN:
+            if at + 1 == stop or min(kinds[at - 1], kinds[at + 1]) < ACCENT:
                 return at
+        elif character == _COLON or (character > 127 and (character in COLONS or character in LONG_DASHES)):
+            return at
     return _NOWHERE
 
 
 @register_jitable
 def next_colon(text: Text, start: int, stop: int) -> int:
     for at in range(start, stop):
-        if text[at] in COLONS:
+        if text[np.uint64(at)] in COLONS:
             return at
     return _NOWHERE

@@ -1,7 +1,4 @@
-"""Reads the words at one place in a note as far as they could be a header, and says what ends them.
-
-`text` is code points, and `kinds` is their entries in `text.characters`.
-"""
+"""Reads the words at one place in a note as far as they could be a header, and says what ends them."""
 
 from typing import NamedTuple
 
@@ -12,19 +9,25 @@ from numpy.typing import NDArray
 from msc_lib.sections.headers import LONGEST_HEADER
 from msc_lib.sections.lexicon import FIELD, PROSE, SECTION, look_up
 from msc_lib.sections.result import ABSENT
-from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, FOLDED, LINE_BREAK, PERIOD, SENTENCE_END
-from msc_lib.text.words import EMPTY_HASH, extend_hash
-
-Text = NDArray[np.uint32]
+from msc_lib.sections.scanning import (
+    LONGEST_GAP,
+    Text,
+    after_blanks,
+    after_line_break,
+    after_placeholder,
+    is_digit,
+    is_small,
+    read_word,
+)
+from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, LINE_BREAK, PERIOD, SENTENCE_END
+from msc_lib.text.words import EMPTY_HASH
 
 # What follows a word, from the weakest ending of a header to the strongest.
 NOTHING, ODD, SPACE, HYPHEN, STOP, DASH, LINE_END, COLON = range(8)
 LOWER, TITLE, ACRONYM, CAPS = range(4)
-_LONGEST_GAP = 80
 _WITHIN_HEADERS = tuple(map(ord, "/&,()'’*#+]_"))
 COLONS, LONG_DASHES = tuple(map(ord, ":：")), tuple(map(ord, "–—"))
-_HYPHEN, _TAB, _SEMICOLON, _COMMA, _CLOSING, _CR, _LF = map(ord, "-\t;,)\r\n")
-_BRACKET, _CLOSING_BRACKET, _STAR, _SLASH = map(ord, "[]*/")
+_HYPHEN, _TAB, _SEMICOLON, _COMMA, _CLOSING, _BRACKET, _STAR, _SLASH = map(ord, "-\t;,)[*/")
 
 
 class Phrase(NamedTuple):
@@ -35,31 +38,6 @@ class Phrase(NamedTuple):
     ending: int  # NOTHING when there is no header here
     case: int
     words: int
-
-
-@register_jitable
-def is_digit(kind: int) -> bool:
-    return 48 <= kind <= 57
-
-
-@register_jitable
-def is_small(kind: int) -> bool:
-    return 57 < kind < CAPITAL
-
-
-@register_jitable
-def read_word(kinds: Text, at: int, stop: int, key: np.uint64) -> tuple[int, np.uint64, int, int]:
-    """Where the word ends, `key` extended by it unless it is a number, and its capitals and small letters."""
-    extended = key if key == EMPTY_HASH else extend_hash(key, np.uint32(32))
-    capitals = small = 0
-    while at < stop and kinds[at] >= ACCENT:
-        kind = kinds[at]
-        if kind != ACCENT:
-            extended = extend_hash(extended, np.uint32(kind & FOLDED))
-            capitals += kind >= CAPITAL
-            small += is_small(kind)
-        at += 1
-    return at, extended if capitals + small else key, capitals, small
 
 
 @register_jitable
@@ -75,7 +53,7 @@ def _read_gap(text: Text, kinds: Text, start: int, stop: int) -> tuple[int, int]
             is_time = not spaced and is_digit(kinds[at - 1]) and is_digit(kinds[at + 1])
             is_address = at + 2 < stop and text[at + 1] == text[at + 2] == _SLASH
             return (ODD if is_time or is_address or ending == ODD else COLON), at + 1
-        if at - start > _LONGEST_GAP:
+        if at - start > LONGEST_GAP:
             return ODD, at
         if character == _BRACKET and not spaced and text[at + 1] == _STAR:
             if blanks > 1:
@@ -175,27 +153,3 @@ def find_kin(kinds: Text, start: int, end: int, hashes: NDArray[np.uint64], role
             first += 1
     is_qualified = role[opening] == SECTION and role[closing] != SECTION and (role[closing] != FIELD or words > 3)
     return opening if closing == ABSENT or is_qualified else closing
-
-
-@register_jitable
-def after_placeholder(text: Text, start: int, stop: int) -> int:
-    """Past MIMIC-III's `[**Hospital 2**]`, or past its bracket alone if it is not closed on the line."""
-    for at in range(start, min(start + _LONGEST_GAP, stop)):
-        if text[at] == _CLOSING_BRACKET:
-            return at + 1
-        if text[at] in (_CR, _LF):
-            break
-    return start + 1
-
-
-@register_jitable
-def after_blanks(kinds: Text, at: int, stop: int) -> int:
-    while at < stop and kinds[at] == BLANK:
-        at += 1
-    return at
-
-
-@register_jitable
-def after_line_break(text: Text, at: int, stop: int) -> int:
-    is_crlf = at + 1 < stop and text[at] == _CR and text[at + 1] == _LF
-    return min(at + 1 + is_crlf, stop)

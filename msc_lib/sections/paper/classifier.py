@@ -1,4 +1,4 @@
-"""Serves the paper's best model: TAN on the header, with the document type."""
+"""Serves the paper's best model: TAN on the header, with the note's category."""
 
 from collections.abc import Sequence
 
@@ -25,11 +25,11 @@ class PaperClassifier:
     def __init__(self, model: Model) -> None:
         network = Network(model.tensors["parent"], model.tensors["presence"])
         self._network = HeaderNetwork(model.config["ngrams"], network)
-        self._types = {category: index for index, category in enumerate(model.config["categories"])}
+        self._rows = {category: index for index, category in enumerate(model.config["categories"])}
         self._log_priors: NDArray[np.float32] = model.tensors["log_priors"]  # the last row is for any other category
 
     def header_scores(self, headers: Sequence[str]) -> NDArray[np.float32]:
         return self._network.scores(headers)
 
     def context_scores(self, contexts: Contexts) -> NDArray[np.float32]:
-        return self._log_priors[[self._types.get(category, -1) for category in contexts.categories]]
+        return self._log_priors[[self._rows.get(category, -1) for category in contexts.categories]]

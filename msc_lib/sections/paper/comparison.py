@@ -28,7 +28,8 @@ def cross_validate(data: Dataset) -> dict[str, NDArray[np.float64]]:
     probabilities = {variant: np.empty((sections, topic_count)) for variant in VARIANTS}
     for _, test in KFold(data.params.folds, shuffle=True, random_state=data.params.seed).split(data.topics):
         train = ~np.isin(np.arange(sections), test)
-        priors = log_priors(data.types[train], data.topics[train], len(data.categories), topic_count)[data.types[test]]
+        by_category = log_priors(data.categories[train], data.topics[train], len(data.category_names), topic_count)
+        priors = by_category[data.categories[test]]
         for source in SOURCES:
             matrix = data.ngrams[source][0][:, data.select(source, train)[0]]
             for name, tree in NETWORKS.items():

@@ -34,12 +34,12 @@ class Dataset:
         return np.array([index[topic] for topic in self.examples.topics])
 
     @cached_property
-    def categories(self) -> list[str]:
+    def category_names(self) -> list[str]:
         return sorted(set(self.examples.categories))
 
     @cached_property
-    def types(self) -> NDArray[np.intp]:
-        return np.searchsorted(self.categories, self.examples.categories)
+    def categories(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.category_names, self.examples.categories)
 
     @cached_property
     def ngrams(self) -> dict[Source, tuple[sparse.csr_matrix, list[str]]]:

@@ -1,4 +1,4 @@
-"""The Bayesian network: document type -> topic -> n-grams, each of which may depend on one other n-gram too."""
+"""The Bayesian network: note category -> topic -> n-grams, each of which may depend on one other n-gram too."""
 
 from dataclasses import dataclass
 
@@ -46,11 +46,11 @@ def _parent_values(matrix: sparse.csr_matrix, parent: NDArray[np.intp]) -> spars
 
 
 def log_priors(
-    types: NDArray[np.intp], topics: NDArray[np.intp], type_count: int, topic_count: int
+    categories: NDArray[np.intp], topics: NDArray[np.intp], category_count: int, topic_count: int
 ) -> NDArray[np.float64]:
-    """The log of P(topic | document type). A type that training did not see gets the topics' overall shares."""
-    counts = np.zeros((type_count, topic_count))
-    np.add.at(counts, (types, topics), 1)
+    """The log of P(topic | category). A category that training did not see gets the topics' overall shares."""
+    counts = np.zeros((category_count, topic_count))
+    np.add.at(counts, (categories, topics), 1)
     counts[counts.sum(axis=1) == 0] = counts.sum(axis=0)
     smoothed = counts + PSEUDO_COUNT
     with np.errstate(divide="ignore"):  # a topic with no section at all is never chosen

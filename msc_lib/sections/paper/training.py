@@ -28,8 +28,8 @@ def train_paper(table: HeaderTable, data: Dataset, rows: NDArray[np.bool_]) -> M
         return fit(rows & (folds != fold)).scores
 
     served = fit(rows)
-    priors = log_priors(data.types[rows], data.topics[rows], len(data.categories) + 1, len(table.topics))
-    config = {"ngrams": served.ngrams, "categories": data.categories, "chi_square": data.rankings()}
+    priors = log_priors(data.categories[rows], data.topics[rows], len(data.category_names) + 1, len(table.topics))
+    config = {"ngrams": served.ngrams, "categories": data.category_names, "chi_square": data.rankings()}
     tensors: dict[str, NDArray[Any]] = {
         "parent": served.network.parent,
         "presence": served.network.presence,

@@ -31,7 +31,7 @@ def _headed_sections(notes: pa.Table, lexicon: Lexicon) -> pa.Table:
     batch = TextBatch(notes["text"].to_pylist())
     outline = find_outline(batch, lexicon)
     rows = np.flatnonzero((outline.sections["parent"] == ABSENT) & (outline.header != ABSENT))
-    contexts = Contexts.of(outline, [category or "" for category in notes["category"].to_pylist()], rows)
+    contexts = Contexts.of(outline, notes["category"].to_pylist(), rows)
     text = "".join(batch.texts)
     columns = [
         notes["split"].take(outline.sections["note"][rows]),

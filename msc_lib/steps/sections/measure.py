@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
+from msc_lib.models.gate import BASELINE
 from msc_lib.models.metric import Metric
+from msc_lib.sections.contexts import Contexts
 from msc_lib.sections.figures import overall_figures, topic_figures
 from msc_lib.sections.finder import find_outline
 from msc_lib.sections.labeler import Labeler
@@ -38,11 +40,12 @@ def measure(work: Workspace, params: SectionParams, model: Model) -> list[Metric
     served: list[str] = []
     baseline: list[str] = []
     for notes in sample_notes(work, TEST_CHARACTERS, TEST):
-        batch, categories = TextBatch(notes["text"].to_pylist()), [name or "" for name in notes["category"].to_pylist()]
-        found = find_outline(batch, lexicon).sections
-        found = found[(found["parent"] == ABSENT) & is_reference[found["entry"]]]
+        batch, categories = TextBatch(notes["text"].to_pylist()), notes["category"].to_pylist()
+        outline = find_outline(batch, lexicon)
+        rows = np.flatnonzero((outline.sections["parent"] == ABSENT) & is_reference[outline.sections["entry"]])
+        found = outline.sections[rows]
         truth += [lexicon.topics[topic] for topic in found["topic"]]
-        baseline += [commonest.get(categories[note].strip().lower(), "other") for note in found["note"]]
+        baseline += [commonest.get(category, "other") for category in Contexts.of(outline, categories, rows).categories]
         for labeler, topics in ((held_out, predicted), (serving, served)):
             topic_at = _topics_by_offset(labeler, batch, categories)
             topics += [topic_at.get(offset, NOT_FOUND) for offset in found["header_start"].tolist()]
@@ -53,7 +56,7 @@ def measure(work: Workspace, params: SectionParams, model: Model) -> list[Metric
         )
     return [
         *overall_figures(truth, predicted),
-        *overall_figures(truth, baseline, "baseline"),
+        *overall_figures(truth, baseline, BASELINE),
         *topic_figures(truth, predicted),
         Metric("table_agreement", float(np.mean(np.array(truth) == np.array(served)))),
         Metric("corrections_honored", _corrections_honored(table, serving)),
@@ -78,10 +81,9 @@ def _corrections_honored(table: HeaderTable, labeler: Labeler) -> float:
     """A correction counts only if the model holds it: a lucky guess on one probe would not hold for every note."""
     wanted = {header: entry.certain_topic for header, entry in table.entries.items() if entry.corrected}
     lexicon = labeler.lexicon
-    is_settled = lexicon.columns.corrected
     held = {
         header: lexicon.topics[lexicon.columns.topic[entry]]
         for entry, header in enumerate(lexicon.headers)
-        if is_settled[entry]
+        if lexicon.columns.corrected[entry]
     }
     return sum(held.get(header) == topic for header, topic in wanted.items()) / len(wanted) if wanted else 1.0
