@@ -43,7 +43,7 @@ def test_tan_has_the_tree_and_the_posteriors_of_pgmpy(sample):
     frame = frame.assign(category=categories)
     theirs = DiscreteBayesianNetwork([*tree.edges, ("category", "topic")])
     estimator = BayesianEstimator(theirs, frame)
-    theirs.add_cpds(*estimator.get_parameters(prior_category="dirichlet", pseudo_counts=PSEUDO_COUNT, n_jobs=1))
+    theirs.add_cpds(*estimator.get_parameters(prior_type="dirichlet", pseudo_counts=PSEUDO_COUNT, n_jobs=1))
     ours = softmax(
         log_priors(categories, topics, CATEGORIES, TOPICS)[categories] + network.log_likelihood(matrix), axis=1
     )
