@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 _NULLS = ("", "null", "na", "n/a", "#n/a", "nan", "none", "<na>", "\\n")
 _CODE = r"^([0-9]{3}\.?[0-9]{0,2}|[A-Za-z]{1,2}[0-9][0-9A-Za-z]{0,2}\.?[0-9A-Za-z]{0,4})$"
+# pandas writes 142345.0 in a column that has blanks, and R writes 100000 as 1e+05. Excel's 1.00E+07 has lost digits.
+_EXACT_NUMBER = r"^(-?[0-9]+(\.00?)?|[1-9](\.[0-9])?e\+?0?[0-9])$"
 _TEXT_PATTERNS = {
     "icd9_code": _CODE,
     "icd_code": _CODE,
@@ -21,6 +23,10 @@ _TEXT_PATTERNS = {
 _CODE_REMEDY = (
     "is not an ICD code. If the column was ever stored as numbers, as Excel does, its leading zeros are gone "
     "(042 became 42): use the original file, and import the column as text"
+)
+_NUMBER_REMEDY = (
+    "is not a plain whole number of 32 bits. Correct it, or use the original file: a spreadsheet may have reformatted "
+    "it, or split a note"
 )
 _REMEDIES = {
     "icd9_code": _CODE_REMEDY,
@@ -43,19 +49,19 @@ def convert(cells: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
     trimmed = pc.utf8_trim_whitespace(cells)
     trimmed = pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(_NULLS)), None, trimmed)
     if not field.nullable and trimmed.null_count:
-        problem = "is blank, as when a spreadsheet splits a long note over several rows. Use the original file"
+        problem = "is blank. Fill it in, or use the original file: a spreadsheet may have split a long note into rows"
         raise BadCellError(pc.index(pc.is_null(trimmed), True).as_py(), problem)
+    if field.name == "iserror":  # R and PostgreSQL take it for a truth value
+        trimmed = pc.replace_substring_regex(trimmed, "(?i)^t(rue)?$", "1")
+        trimmed = pc.replace_substring_regex(trimmed, "(?i)^f(alse)?$", "0")
     if pa.types.is_integer(field.type):
-        remedy = (
-            "is not a plain whole number of 32 bits. A spreadsheet reformatted it, or split a note: use the original"
-        )
-        numbers = _cast(trimmed, lambda part: _whole_numbers(part, field.type), remedy)
+        numbers = _cast(trimmed, lambda part: _whole_numbers(part, field.type), _NUMBER_REMEDY)
         if field.name in _CHOICES:
             _require(pc.is_in(numbers, pa.array([*_CHOICES[field.name], None], field.type)), _REMEDIES[field.name])
         return numbers
     if pa.types.is_timestamp(field.type):
         remedy = "is not of the form 2150-01-31 or 2150-01-31 08:30:00. Use the original file, or leave the column out"
-        return _cast(trimmed, lambda part: part.cast(pa.timestamp("ms")).cast(field.type, safe=False), remedy)
+        return _cast(trimmed, lambda part: _times(part, field.type), remedy)
     remedy = _REMEDIES.get(field.name, "is longer than MIMIC allows, or holds a line break. Check the header's order")
     _require(pc.match_substring_regex(trimmed, _TEXT_PATTERNS[field.name]), remedy)
     if field.name in ("icd9_code", "icd_code"):
@@ -63,16 +69,24 @@ def convert(cells: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
     return cells if field.name == "category" else trimmed  # MIMIC's own 'Physician ' is loaded as it is
 
 
-def quotable(cell: str | None) -> str:
+def quotable(cell: str) -> str:
     """The cell for a message, if it is shaped like a number or a date: any other may be a piece of a note."""
-    return f" ({cell})" if cell and re.fullmatch(r"[0-9][0-9.,:/ E+-]{0,18}", cell) else ""
+    return f" ({cell})" if re.fullmatch(r"[0-9][0-9.,:/ E+-]{0,18}", cell) else ""
 
 
 def _whole_numbers(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-    # pandas writes 142345.0 for an id in a column that has blanks.
-    if pc.any(pc.match_substring(cells, ".")).as_py():
-        cells = pc.replace_substring_regex(cells, r"\.00?$", "")
-    return cells.cast(kind)
+    if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+        return cells.cast(kind)
+    exact = pc.if_else(pc.match_substring_regex(cells, _EXACT_NUMBER), cells, "no number")
+    return exact.cast(pa.float64()).cast(kind)
+
+
+def _times(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    # MIMIC's times have no zone, and R, BigQuery and Spark write them as UTC.
+    for zone in ("Z", " UTC"):
+        if pc.any(pc.ends_with(cells, zone)).as_py():
+            cells = pc.replace_substring_regex(cells, f"{zone}$", "")
+    return cells.cast(pa.timestamp("us")).cast(kind, safe=False)
 
 
 def _cast(cells: pa.ChunkedArray, cast: Callable[[pa.ChunkedArray], pa.ChunkedArray], problem: str) -> pa.ChunkedArray:

@@ -33,22 +33,31 @@ class Header:
 
 
 def read_header(path: Path) -> Header:
-    """Finds the header below any title lines, and the separator that it uses."""
     with _opened(path) as stream:
-        head = stream.read(_HEAD_BYTES)
+        header = find_header(path, stream.read(_HEAD_BYTES))
+    if header is None:
+        raise MscError(
+            f"{path} has no header line with MIMIC's column names, such as subject_id and hadm_id. It must be a CSV "
+            "file in UTF-8 (in Excel: CSV UTF-8) that names its columns, and end in .gz if it is gzipped."
+        )
+    return header
+
+
+def find_header(path: Path, head: bytes) -> Header | None:
+    """Finds the header below any title lines, and the separator that it uses."""
     end = 0
     for number, line in enumerate(head.splitlines(keepends=True), 1):
         end += len(line)
         text = line.decode("utf-8-sig", errors="replace")
         for separator in _SEPARATORS:
             (cells,) = csv.reader([text], delimiter=separator, skipinitialspace=True)
-            names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-            if len(names) > 1 and _COLUMNS_OF_EVERY_HEADER.intersection(names):
+            if len(cells) > 1 and _COLUMNS_OF_EVERY_HEADER.intersection(names := list(map(column_name, cells))):
                 return Header(path, names, separator, number, end)
-    raise MscError(
-        f"{path} has no header line with MIMIC's column names, such as subject_id and hadm_id. "
-        "It must be a CSV file in UTF-8 (in Excel: CSV UTF-8) that names its columns."
-    )
+    return None
+
+
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
 
 
 def read_rows(header: Header, columns: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
@@ -77,7 +86,10 @@ def _opened(path: Path) -> Iterator[pa.NativeFile]:
         with pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None) as stream:
             yield stream
     except OSError as error:
-        raise MscError(f"Cannot read {path}: {error}. Check that it is whole and that you may read it.") from None
+        raise MscError(
+            f"Cannot read {path}: {error}. Check that it is whole, that you may read it, and that it ends in .gz only "
+            "if it is gzipped."
+        ) from None
 
 
 def _blocks(header: Header) -> Iterator[bytes]:
@@ -160,7 +172,8 @@ def _parse(header: Header, block: bytes, positions: list[str], first_row: int) -
         number, fields = ragged[0]
         raise MscError(
             f"{header.path}, row {first_row + number - 1:,}: {fields} fields, where the header has {len(names)}. "
-            "A note was split or left unquoted, or this is a footer. Use the original file, or mend the row."
+            "A note was split or left unquoted, or this line is a footer or a rule. Mend it, or export the file again "
+            "as CSV (in psql: --csv)."
         ) from None
 
 

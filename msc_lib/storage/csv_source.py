@@ -22,9 +22,8 @@ class CsvSource:
         ids: dict[int, list[pa.Array]] = {}
         for file in self.files:
             if file.table.holds_notes:
-                for table in file.read(
-                    (*file.table.required, "iserror") if file.table.mimic == 3 else file.table.required
-                ):
+                optional = "iserror" if file.table.mimic == 3 else "note_type"
+                for table in file.read((*file.table.required, optional)):
                     for batch in _as_notes(file, table):
                         ids.setdefault(file.table.mimic, []).append(batch["note_id"])
                         yield batch

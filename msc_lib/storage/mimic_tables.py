@@ -15,6 +15,7 @@ class MimicTable:
     columns: pa.Schema
     required: tuple[str, ...]  # a file may lack the other columns
     key: tuple[str, ...]  # names one note, or one code of an admission
+    note_types: tuple[str, ...] = ()  # what tells MIMIC-IV's two note tables apart
 
     @property
     def holds_notes(self) -> bool:
@@ -55,8 +56,9 @@ DISCHARGE, RADIOLOGY = (
         ),
         required=("note_id", "subject_id", "hadm_id", "text"),
         key=("note_id",),
+        note_types=note_types,
     )
-    for name in ("discharge", "radiology")
+    for name, note_types in (("discharge", ("DS", "AD")), ("radiology", ("RR", "AR")))
 )
 DIAGNOSES_3 = MimicTable(
     3,

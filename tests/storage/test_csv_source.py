@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import traceback
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from msc_lib.errors import MscError
 from msc_lib.storage import csv_rows
+from msc_lib.storage.csv_files import find_files
 from msc_lib.storage.csv_source import CsvSource
 from msc_lib.storage.source import DIAGNOSES, NOTES
 
@@ -70,6 +72,7 @@ SAVED_DIFFERENTLY = {
     "other order": saved([row[::-1] for row in ROWS]),
     "empty last columns": saved([[*row, "", ""] for row in ROWS]),
     "pandas": saved([[index or "", *row] for index, row in enumerate(ROWS)]).replace(",100,", ",100.0,"),
+    "R": saved([*ROWS[:2], ["2", "1e+01", "NA", "ECG", "TRUE", "NA"], ["3", "1.1e1", "101", "Nursing", "FALSE", ""]]),
     "NULL": saved().replace("10,,ECG", "10,NULL,ECG"),
 }
 
@@ -96,6 +99,10 @@ DAMAGED = {
     "has no column text": saved([row[:-1] for row in ROWS]),
     "where Excel cuts a cell": saved([*ROWS, [4, 1, 1, "ECG", "", MARKER.ljust(32_767, "é")]]),
     "note id 2 occurs more than once": saved([*ROWS, ROWS[2]]),
+    "row 4: the header again": saved() + saved(),
+    "in place of their line breaks": HEADER.replace(",", "\t") + f"1\t1\t\\N\tECG\t\\N\tPLAN:\\n{MARKER}\n",
+    "row 1: 1 fields.*in psql": HEADER.replace(",", " | ") + f"---+---+---\n 1 | 1 | 1 | ECG | | {MARKER}\n(1 row)\n",
+    "end in .gz if it is gzipped": gzip.compress(saved().encode(), mtime=0),
     "no notes": HEADER,
 }
 
@@ -112,6 +119,20 @@ def test_a_long_note_is_read_whole_and_clears_one_of_excels_length(tmp_path):
     texts = ["x" * 32_767, 'a "long" line\n' * 400_000, "last"]
     put(tmp_path / "NOTEEVENTS.csv", saved([ROWS[0], *([i, 1, 1, "ECG", "", text] for i, text in enumerate(texts))]))
     assert [row[-1] for row in notes(tmp_path)] == texts
+
+
+def test_a_backslash_and_an_n_are_text_in_a_file_that_has_line_breaks(tmp_path):
+    texts = [r"C:\notes", r"C:\new", "two\nlines"]
+    put(tmp_path / "NOTEEVENTS.csv", saved([ROWS[0], *([i, 1, 1, "ECG", "", text] for i, text in enumerate(texts))]))
+    assert [row[-1] for row in notes(tmp_path)] == texts
+
+
+def test_times_are_read_as_psql_pandas_r_and_bigquery_write_them(tmp_path):
+    endings = [" 08:30:00", " 08:30", " 08:30:00.000000", "T08:30:00", "T08:30:00Z", " 08:30:00 UTC"]
+    rows = [[*ROWS[0], "CHARTTIME"], *([*ROWS[1], f"2150-01-31{ending}"] for ending in endings)]
+    [file] = find_files([put(tmp_path / "NOTEEVENTS.csv", saved(rows))])
+    [table] = file.read(file.table.columns.names)
+    assert table["charttime"].to_pylist() == [datetime(2150, 1, 31, 8, 30)] * len(endings)
 
 
 def test_a_row_without_end_is_refused_before_it_fills_memory(tmp_path, monkeypatch):
@@ -156,6 +177,7 @@ def test_a_file_cut_at_excels_last_row_is_refused(tmp_path):
 def test_both_mimics_are_found_and_other_files_are_not(tmp_path):
     put(tmp_path / "NOTEEVENTS.csv.gz", gzip.compress(saved().encode()))
     put(tmp_path / "note/discharge.csv", MIMIC4_HEADER + "1-DS-1,1,2,DS,a\n")
+    put(tmp_path / "note/discharge.csv.zip", "PK")
     put(tmp_path / "note/radiology.csv", MIMIC4_HEADER + "1-RR-1,1,,RR,b\n")
     put(tmp_path / "hosp/diagnoses_icd.csv", "hadm_id,icd_code,icd_version\n2,I10    ,10\n2,0389,9\n")
     for other in ("note/discharge_detail.csv", "gold/noteevents.csv", "PROCEDURES_ICD.csv", "D_ICD_DIAGNOSES.csv"):
@@ -178,6 +200,11 @@ def test_a_radiology_file_of_another_name_is_known_by_its_note_type(tmp_path):
         ({"notes.txt": "text"}, "holds no MIMIC file"),
         ({"NOTEEVENTS.csv.gz": gzip.compress(saved().encode())[:-20]}, "Check that it is whole"),
         ({"NOTEEVENTS.csv.gz": gzip.compress(saved().encode()), "NOTEEVENTS.csv": saved()}, "its unpacked copy"),
+        ({"NOTEEVENTS.csv.gz": saved()}, "ends in .gz only if it is gzipped"),
+        ({"NOTEEVENTS.csv": saved(), "radiology.csv.zip": "PK"}, "radiology.csv.zip is named for a MIMIC table"),
+        ({"NOTEEVENTS.csv": saved(), "DIAGNOSES_ICD.xlsx": "PK"}, "DIAGNOSES_ICD.xlsx is named for a MIMIC table"),
+        ({"NOTEEVENTS.csv": saved(), "radiology.csv/radiology.csv": ""}, "radiology.csv is named for a MIMIC table"),
+        ({"discharge.csv": MIMIC4_HEADER + "1,1,1,DS,a\n2,1,1,RR,b\n"}, "type RR, which belong in radiology"),
     ],
 )
 def test_a_wrong_folder_is_refused(tmp_path, files, cause):
