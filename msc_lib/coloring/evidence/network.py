@@ -24,7 +24,6 @@ from msc_lib.coloring.evidence.shape import (
     RESTING_LOGIT,
     ROLES,
     SHARPNESS,
-    TRAITS,
     WINDOW,
 )
 from msc_lib.coloring.evidence.subwords import Subwords
@@ -35,20 +34,18 @@ _SUBWORD_DROPOUT = 0.5
 _LEAST_FORGETTING, _FORGETTING = 0.15, 0.5
 _FAMILIAR = 5  # a word in this many admissions is forgotten half as often
 _FIRST_DENIAL_COST = 2.0
+_GAP_PAIRS = np.eye(GAPS, dtype=np.float32)[list(np.ndindex(GAPS, GAPS))].reshape(GAPS * GAPS, 2 * GAPS)
 
 
 class EvidenceNetwork(nn.Module):
     prior: Tensor
     traits: Tensor
-    forgetting: Tensor
 
     def __init__(self, subwords: Subwords, lexicon: Lexicon, admissions_using: NDArray[np.integer]) -> None:
         super().__init__()
         self.rows = WordRows(subwords, ROLES, _SUBWORD_DROPOUT)
-        forgetting = (_LEAST_FORGETTING + _FORGETTING / (1 + admissions_using / _FAMILIAR)).astype(np.float32)
-        for name, array in zip(
-            ("prior", "traits", "forgetting"), (*lexicon.describe(subwords), forgetting), strict=True
-        ):
+        self._forgetting = _LEAST_FORGETTING + _FORGETTING / (1 + admissions_using / _FAMILIAR)
+        for name, array in zip(("prior", "traits"), lexicon.describe(subwords), strict=True):
             self.register_buffer(name, torch.from_numpy(array), persistent=False)
         self.hidden = nn.Linear(WINDOW * FEATURES + 2 * GAPS, HIDDEN)
         self.mixing = nn.Linear(HIDDEN, WINDOW + 1)
@@ -61,17 +58,15 @@ class EvidenceNetwork(nn.Module):
 
     def word_stage(self, words: NDArray[np.integer]) -> tuple[Tensor, Tensor]:
         """Each word's evidence for the chapters, and what the phrase stage sees of it."""
+        # Words, most of all rare ones, pass for unseen at times: so the phrase stage learns how far ICD alone can
+        # be trusted, and does not lean on the site's stock phrases.
+        forgotten = (torch.rand(len(words)).numpy() < self._forgetting[words]) & self.training
         index = self.tensor(words).long()
-        note_use, icd_traits = self.traits.index_select(0, index).split([1, TRAITS - 1], dim=1)
-        learned = torch.cat([self.rows(words), note_use], dim=1)
-        if self.training:
-            # Words, most of all rare ones, pass for unseen at times: so the phrase stage learns how far ICD alone can
-            # be trusted, and does not lean on the site's stock phrases.
-            learned = learned * (torch.rand(len(words), device=index.device) >= self.forgetting[index])[:, None]
-        own, habits = learned.split([CHAPTER_COUNT, ROLES + 1], dim=1)
-        evidence = self.prior.index_select(0, index) + own
+        own, roles = self.rows(words, forgotten).split([CHAPTER_COUNT, ROLES], dim=1)
+        evidence, traits = self.prior.index_select(0, index) + own, self.traits.index_select(0, index)
+        traits[:, 0] *= self.tensor(~forgotten)
         strongest = evidence.max(dim=1, keepdim=True).values.relu() * EVIDENCE_SCALE
-        return evidence, torch.cat([habits, icd_traits, strongest], dim=1)
+        return evidence, torch.cat([roles, traits, strongest], dim=1)
 
     def phrase_stage(
         self,
@@ -87,31 +82,24 @@ class EvidenceNetwork(nn.Module):
         The shares are the same for every chapter, so what is learned of "renal failure" holds for "placental failure".
         A word in a known name gives all that it has to the name's chapter.
         """
-        nobody = len(evidence)
-        padded_word = np.pad(word, REACH, constant_values=nobody)
-        padded_gap = np.pad(gap, REACH, constant_values=SENTENCE)
-        phrase, window = np.cumsum(padded_gap >= PAUSE), at[:, None] + np.arange(WINDOW)
-        neighbors = self.tensor(
-            np.where(phrase[window] == phrase[at + REACH, None], padded_word[window], nobody).ravel()
-        )
-        seen = pad(features, (0, 0, 0, 1)).index_select(0, neighbors).view(len(at), WINDOW * FEATURES)
-        gaps = np.eye(GAPS, dtype=np.float32)[padded_gap[window[:, REACH : REACH + 2]]].reshape(len(at), 2 * GAPS)
-        mixing = self.mixing(self.hidden(torch.cat([seen, self.tensor(gaps)], dim=1)).relu())
-        shares, shift = mixing.split([WINDOW, 1], dim=1)
-        support = pad(evidence.relu(), (0, 0, 0, 1)).index_select(0, neighbors).view(len(at), WINDOW, CHAPTER_COUNT)
-        itself = self.tensor(word[at])
-        change = shift + (shares[:, :, None] * support).sum(dim=1)
-        least = torch.where(features.detach()[itself, COMPLETENESS, None] > COMPLETE, -MOST_DOUBT, -torch.inf)
-        logits = evidence.index_select(0, itself) + torch.clamp(change, min=least) + RESTING_LOGIT
-        name = named[at, None]
-        all_for_name = torch.where(
-            self.tensor(name == np.arange(CHAPTER_COUNT)), logits.amax(dim=1, keepdim=True), OUTSIDE_NAME
-        )
-        return torch.where(self.tensor(name >= 0), all_for_name, logits)
+        neighbors, gaps = map(self.tensor, _windows(word, gap, at, nobody=len(evidence)))
+        seen = pad(features, (0, 0, 0, 1)).index_select(0, neighbors.T.flatten()).view(len(at), WINDOW * FEATURES)
+        shares, shift = self.mixing(self.hidden(torch.cat([seen, gaps], dim=1)).relu()).T.split([WINDOW, 1])
+        support = pad(evidence.relu(), (0, 0, 0, 1)).index_select(0, neighbors.flatten())
+        change = shift.T + (shares.contiguous()[:, :, None] * support.view(WINDOW, len(at), CHAPTER_COUNT)).sum(dim=0)
+        # On a CPU, `where` and `clamp` take many times as long as arithmetic, forward and back.
+        complete = seen.detach()[:, REACH * FEATURES + COMPLETENESS, None] > COMPLETE
+        change = change.addcmul(complete.float(), (-MOST_DOUBT - change).relu())
+        logits = (evidence + RESTING_LOGIT).index_select(0, neighbors[REACH]) + change
+        in_name = np.flatnonzero(named[at] >= 0)
+        tokens, name = self.tensor(in_name), self.tensor(named[at[in_name], None]).long()
+        best = logits.index_select(0, tokens).max(dim=1, keepdim=True).values
+        outside = logits.new_full((len(tokens), CHAPTER_COUNT), OUTSIDE_NAME)
+        return logits.index_copy(0, tokens, outside.scatter(1, name, best))
 
     def document_stage(self, logits: Tensor, negated: Tensor, text: Tensor, texts: int) -> Tensor:
         """A denied finding counts for less, by as much as the site's codes show. It teaches its words nothing."""
-        counted = torch.where(negated[:, None], logits.detach() - self.denial_cost.abs(), logits)
+        counted = logits.lerp(logits.detach() - self.denial_cost.abs(), negated[:, None].float())
         return pool(counted, text, texts, SHARPNESS)
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
@@ -121,3 +109,18 @@ class EvidenceNetwork(nn.Module):
             if name != "rows.weight"
         }
         return dense | self.rows.to_table().to_tensors("words")
+
+
+def _windows(
+    word: NDArray[np.integer], gap: NDArray[np.uint8], at: NDArray[np.intp], nobody: int
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """WINDOW x tokens: the words around each, as far as its phrase goes. And the gaps on its two sides, one-hot."""
+    gap = np.append(gap, np.uint8(SENTENCE))
+    neighbors = np.full((WINDOW, len(at)), nobody)
+    neighbors[REACH] = word[at]
+    for way in (-1, 1):
+        joined = np.ones(len(at), np.bool_)
+        for near in range(way, way * (REACH + 1), way):
+            joined &= gap.take(at + near + (way < 0), mode="clip") < PAUSE
+            np.copyto(neighbors[REACH + near], word.take(at + near, mode="clip"), where=joined)
+    return neighbors, _GAP_PAIRS.take(gap[at] * GAPS + gap[at + 1], axis=0)

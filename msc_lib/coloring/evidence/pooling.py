@@ -3,6 +3,7 @@
 import math
 
 from torch import Tensor
+from torch.nn.functional import hardtanh
 
 from msc_lib.coloring.evidence.shape import CEILING, FLOOR
 
@@ -10,4 +11,4 @@ from msc_lib.coloring.evidence.shape import CEILING, FLOOR
 def pool(logits: Tensor, text: Tensor, texts: int, sharpness: float) -> Tensor:
     """The log-sum-exp of each text's tokens, for each chapter."""
     start = logits.new_full((texts, logits.shape[1]), math.exp(sharpness * FLOOR))
-    return start.index_add(0, text, (logits.clamp(-CEILING, CEILING) * sharpness).exp()).log() / sharpness
+    return start.index_add(0, text, (hardtanh(logits, -CEILING, CEILING) * sharpness).exp()).log() / sharpness

@@ -17,7 +17,7 @@ from msc_lib.coloring.evidence.naming import collect_names, follow_the_site
 from msc_lib.coloring.evidence.network import EvidenceNetwork
 from msc_lib.coloring.evidence.pretraining import learn_lexicon
 from msc_lib.coloring.evidence.sample import Sample
-from msc_lib.coloring.evidence.shape import CHAPTER_COUNT
+from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, EVIDENCE_SCALE
 from msc_lib.coloring.evidence.titles import Titles, load_titles
 from msc_lib.coloring.evidence.word_rows import RowAdagrad
 from msc_lib.coloring.params import ColorerParams
@@ -55,8 +55,8 @@ class EvidenceLearner:
         phrase = [*self.network.hidden.parameters(), *self.network.mixing.parameters()]
         self.optimizers = (
             RowAdagrad(self.network.rows, _WORD_RATE),
-            torch.optim.Adam(phrase, _PHRASE_RATE),
-            torch.optim.Adam([self.network.denial_cost], _DENIAL_RATE),
+            torch.optim.Adam(phrase, _PHRASE_RATE, fused=True),
+            torch.optim.Adam([self.network.denial_cost], _DENIAL_RATE, fused=True),
         )
 
     def batches(self, weights: NDArray[np.float64], rng: np.random.Generator) -> list[NDArray[np.intp]]:
@@ -72,7 +72,7 @@ class EvidenceLearner:
         positions, bounds = spread(bags.bounds[batch], bags.bounds[batch + 1])
         words, word = np.unique(bags.word[positions], return_inverse=True)
         evidence, features = network.word_stage(words)
-        warm = (evidence.detach().amax(dim=1) > _WARM).cpu().numpy()[word] | (self._marks.strength[positions] > 0)
+        warm = (features[:, -1] > _WARM * EVIDENCE_SCALE).cpu().numpy()[word] | (self._marks.strength[positions] > 0)
         at, stands_for = _draw_tokens(warm | np.roll(warm, 1) | np.roll(warm, -1))
         logits = network.phrase_stage(evidence, features, word, bags.gap[positions], self._named[positions], at)
 
