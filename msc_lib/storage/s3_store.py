@@ -1,44 +1,56 @@
 """The object store on MinIO, or any other S3 server: only the plain S3 API is used."""
 
 import io
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 from urllib.parse import parse_qs, unquote, urlsplit
+from xml.etree.ElementTree import ParseError
 
-import certifi
 import urllib3
 from minio import Minio
 from minio.deleteobjects import DeleteObject
 from minio.error import InvalidResponseError, S3Error, ServerError
+from minio.helpers import MAX_PART_SIZE, check_bucket_name, check_object_name
 
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.storage.connections import Connections, required
 from msc_lib.storage.object_store import MissingObjectError
+from msc_lib.storage.s3_transport import Transport
 
-_PART_BYTES = 64 << 20  # a larger object goes up in parts, and still appears whole or not at all
+_CHECK = "Check the connection msc_store."
+_REMEDIES = {
+    "NoSuchBucket": "Run `msc migrate`.",
+    "AccessDenied": "Allow its key s3:GetObject, PutObject, DeleteObject, ListBucket and GetBucketLocation there.",
+    "RequestTimeTooSkewed": "Set this machine's clock.",
+}
+_SIGNS_OF_WRONG_TLS = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "record layer failure")
 
 
 class S3Store:
     def __init__(self, connections: Connections) -> None:
-        url = urlsplit(required(connections.store_url, "store").get_secret_value())
+        try:
+            self._connect(required(connections.store_url, "store").get_secret_value())
+        except ValueError:  # its message could quote a key
+            raise MscError(
+                "The address of msc_store is not of the form http(s)://access:secret@host:port/bucket?region=name. "
+                "Percent-encode special characters in the keys, and name a bucket with no folder after it."
+            ) from None
+
+    def _connect(self, address: str) -> None:
+        url = urlsplit(address)
         self.address = url.netloc.rpartition("@")[2]
         self.bucket = url.path.strip("/")
-        if url.scheme not in ("http", "https") or not (url.username and url.password and self.bucket):
-            raise MscError("The address of msc_store is not of the form http(s)://access:secret@host:port/bucket.")
+        check_bucket_name(self.bucket)
+        if url.scheme not in ("http", "https") or not (url.username and url.password and url.hostname):
+            raise ValueError
         self.client = Minio(
             endpoint=self.address,
             access_key=unquote(url.username),
             secret_key=unquote(url.password),
             secure=url.scheme == "https",
             region=parse_qs(url.query).get("region", [None])[0],
-            # The client's own pool waits five minutes to connect, five times over.
-            http_client=urllib3.PoolManager(
-                timeout=urllib3.Timeout(connect=10, read=120),
-                retries=urllib3.Retry(total=3, backoff_factor=0.3, status_forcelist=(500, 502, 503, 504)),
-                ca_certs=os.environ.get("SSL_CERT_FILE") or certifi.where(),
-            ),
+            http_client=Transport(),
         )
 
     def create_bucket(self) -> None:
@@ -53,7 +65,8 @@ class S3Store:
                 object_name=key,
                 data=io.BytesIO(content),
                 length=len(content),
-                part_size=_PART_BYTES,
+                # In one request. The parts of a killed upload would keep note text where no listing shows it.
+                part_size=MAX_PART_SIZE,
             )
 
     def get(self, key: str) -> bytes:
@@ -64,6 +77,7 @@ class S3Store:
     def open(self, key: str) -> Iterator[BinaryIO]:
         with self._explained(key):
             response = self.client.get_object(bucket_name=self.bucket, object_name=key)
+            response.auto_close = False  # type: ignore[attr-defined]  # a file stays open at its end
             try:
                 yield cast(BinaryIO, response)
             finally:
@@ -71,6 +85,10 @@ class S3Store:
                 response.release_conn()
 
     def exists(self, key: str) -> bool:
+        try:
+            check_object_name(key)
+        except ValueError:  # such as ./vectors.bin
+            return False
         try:
             with self._explained(key):
                 self.client.stat_object(bucket_name=self.bucket, object_name=key)
@@ -97,12 +115,21 @@ class S3Store:
         except S3Error as error:
             if error.code == "NoSuchKey":
                 raise MissingObjectError(key) from None
-            remedy = "Run `msc migrate`." if error.code == "NoSuchBucket" else "Check the connection msc_store."
-            raise MscError(
-                f"The store refused a request to the bucket {self.bucket!r}: {error.code}. {remedy}"
-            ) from None
-        except (urllib3.exceptions.HTTPError, ServerError, InvalidResponseError) as error:
-            cause = type(getattr(error, "reason", None) or error).__name__
+            message = f"The store refused a request to the bucket {self.bucket!r}: {error.code}."
+            if error.response.status in (408, 429, *range(500, 600)) or error.code == "RequestTimeout":
+                raise UnavailableError(f"{message} Check that the server has room and is not overloaded.") from None
+            raise MscError(f"{message} {_REMEDIES.get(str(error.code), _CHECK)}") from None
+        except (InvalidResponseError, ParseError, ServerError):
+            # A proxy answers so while the store behind it restarts.
+            raise UnavailableError(f"What answers at {self.address} does not speak S3. {_CHECK}") from None
+        except urllib3.exceptions.HTTPError as error:
+            cause = getattr(error, "reason", None) or error
+            if any(sign in str(cause) for sign in _SIGNS_OF_WRONG_TLS):
+                raise MscError(
+                    f"Cannot set up TLS with the store at {self.address}: {cause}. Check http or https in the "
+                    "connection msc_store. For a private certificate authority, set SSL_CERT_FILE to its bundle."
+                ) from None
             raise UnavailableError(
-                f"Cannot reach the store at {self.address} ({cause}). Check the server and the connection msc_store."
+                f"Cannot reach the store at {self.address} ({type(cause).__name__}). "
+                "Check the server and the connection msc_store."
             ) from None

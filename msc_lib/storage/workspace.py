@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from msc_lib.errors import MscError
 from msc_lib.models.files import Model
 from msc_lib.models.metric import Metric
-from msc_lib.storage.object_store import ObjectStore
+from msc_lib.storage.object_store import MissingObjectError, ObjectStore
 
 Counts = dict[str, int | float | str]  # what a step returns, for the log and XCom: never note text
 
@@ -24,7 +25,13 @@ class Workspace:
         self.store.put(f"{self.folder}/{name}", content)
 
     def get(self, name: str) -> bytes:
-        return self.store.get(f"{self.folder}/{name}")
+        try:
+            return self.store.get(f"{self.folder}/{name}")
+        except MissingObjectError as error:
+            raise MscError(
+                f"{error} A failed run's files are kept for a week: after that, trigger a new run. "
+                "With pods, check that MSC_STORE_URL names the bucket of msc_store."
+            ) from None
 
     def exists(self, name: str) -> bool:
         return self.store.exists(f"{self.folder}/{name}")

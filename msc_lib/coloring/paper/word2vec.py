@@ -3,6 +3,7 @@
 import gzip
 import math
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,7 +78,7 @@ def read_vectors(file: BinaryIO, name: str, vocabulary: Sequence[str], seed: int
                 needed.write(b"%d %d\n" % (len(entries), width))
                 needed.writelines(b"%d %b" % entry for entry in entries.items())
             found = KeyedVectors.load_word2vec_format(path, binary=binary)
-    except (ValueError, EOFError, gzip.BadGzipFile):
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
         raise MscError(
             f"{name!r} is cut short, or is not a word2vec file in the {'binary' if binary else 'text'} format. Its "
             "first line must give the number of words and their width, and only a binary file's name may end in .bin."
@@ -101,7 +102,7 @@ def _needed(entries: Iterator[tuple[bytes, bytes]], vocabulary: Sequence[str]) -
 
 
 def _entries(stream: BinaryIO, count: int, binary: bool) -> Iterator[tuple[bytes, bytes]]:
-    """Each word and its vector, as the file spells them. An HTTP stream closes itself too soon for `io`'s buffers."""
+    """Each word and its vector, as the file spells them."""
     chunk, start = b"", 0
     for _ in range(count):
         if len(chunk) - start < _CHUNK // 2:

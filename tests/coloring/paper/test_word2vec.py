@@ -60,6 +60,12 @@ def test_a_wrong_file_is_a_clear_error(tmp_path, saved_as, read_as, width, cut, 
         read_vectors(io.BytesIO(saved_by_gensim(tmp_path, saved_as, width)[:cut]), read_as, [word], 0)
 
 
+def test_a_damaged_archive_is_a_clear_error(tmp_path):
+    content = saved_by_gensim(tmp_path, "v.bin.gz")
+    with pytest.raises(MscError, match="not a word2vec file"):
+        read_vectors(io.BytesIO(content[:10] + b"\xff" + content[11:]), "v.bin.gz", ["fever"], 0)
+
+
 def test_trained_vectors_follow_the_seed():
     bags = made_up_bags(20, words=200, mean_length=50)
     first, again, other = (train_vectors(bags, 70, 5000, seed) for seed in (0, 0, 1))
