@@ -1,7 +1,9 @@
 """`msc annotate`."""
 
+import gc
 import sys
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -23,6 +25,8 @@ def annotate(
     output_format: Annotated[Literal["terminal", "jsonl", "html"], typer.Option("--format")] = "terminal",
 ) -> None:
     """Color and section notes, to standard output."""
+    # Imports and the rows of the output are many small objects. Searching them for cycles took a fifth of the time.
+    gc.set_threshold(100_000)
     from msc_lib.annotation.annotator import Annotator
     from msc_lib.annotation.isolation import annotate_each
     from msc_lib.storage.note_files import read_notes
@@ -42,7 +46,8 @@ def annotate(
         for batch in read_notes(paths, left_out)
         for notes, annotations in annotate_each(annotator, batch, on_failure)
     )
-    _print(annotated, output_format)
+    first = list(islice(annotated, 1))  # so that a wrong path leaves no half of a page
+    _print(chain(first, annotated), output_format)
     if failed:
         raise MscError(f"{len(failed):,} of the notes could not be annotated; they are listed above.")
 
