@@ -38,7 +38,7 @@ _STARTS_A_CUE = np.isin(np.arange(_BASE), _NUMBERS % _BASE)
 def find_negated(words: Words, word: NDArray[np.int32], gap: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """For each token. `word` indexes `words`, and each note begins with a `SENTENCE` gap."""
     gap = np.append(gap, np.full(_LONGEST_CUE, SENTENCE, np.uint8))
-    start, end, cue = _find_cues((_CUE_WORDS.find(words) + 1).astype(np.int16)[word], gap)
+    start, end, cue = _find_cues((_CUE_WORDS.find(words) + 1).astype(np.int16).take(word), gap)
     is_answer = _ANSWERS[cue] & (gap[end] >= PAUSE) & ((gap[start] == CLAUSE) | (gap[end] == SENTENCE))
     is_answer &= (gap[end] != CLAUSE) | (_REACHES[cue] == 0)  # "ROS: Denies: fever" goes on
     reach = np.where(is_answer, _ANSWER_REACH, _REACHES[cue])
@@ -65,16 +65,17 @@ def _find_cues(
     digit: NDArray[np.int16], gap: NDArray[np.uint8]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """The first token, the token after, and the index of the longest cue at each place where no other is going on."""
-    start = np.flatnonzero(_STARTS_A_CUE[digit])
+    start = np.flatnonzero(_STARTS_A_CUE.take(digit))
     digit = np.append(digit, np.zeros(_LONGEST_CUE, np.int16))
-    number, length, cue = np.zeros((3, len(start)), np.intp)
-    unbroken = np.ones(len(start), np.bool_)
+    length, cue = np.zeros((2, len(start)), np.intp)
+    alive, number = np.arange(len(start)), np.zeros(len(start), np.intp)
     for place in range(_LONGEST_CUE):
-        number += digit[start + place].astype(np.intp) * _BASE**place
-        unbroken &= (digit[start + place] > 0) & ((gap[start + place] < PAUSE) | (place == 0))
-        at = np.minimum(np.searchsorted(_NUMBERS, number), len(_NUMBERS) - 1)
-        found = unbroken & (_NUMBERS[at] == number)
-        length[found], cue[found] = place + 1, at[found]
+        at = start[alive] + place
+        unbroken = np.flatnonzero((digit[at] > 0) & ((gap[at] < PAUSE) | (place == 0)))
+        alive, number = alive[unbroken], number[unbroken] + digit[at[unbroken]].astype(np.intp) * _BASE**place
+        entry = np.minimum(np.searchsorted(_NUMBERS, number), len(_NUMBERS) - 1)
+        found = _NUMBERS[entry] == number
+        length[alive[found]], cue[alive[found]] = place + 1, entry[found]
     start, end, cue = start[length > 0], (start + length)[length > 0], cue[length > 0]
     free = start >= np.maximum.accumulate(np.append(0, end))[:-1]
     return start[free], end[free], cue[free]

@@ -46,6 +46,7 @@ def segment_terms(
 def _spell(tokens: Tokens, start: NDArray[np.int64], end: NDArray[np.int64]) -> list[str]:
     positions, bounds = spread(start, end)
     words = tokens.words.take(tokens.word[positions])
-    spaced = np.insert(words.letters, words.bounds[1:], ord(" "))
-    phrases = Words(spaced, (words.bounds + np.arange(len(words.bounds)))[bounds])
-    return [phrase.rstrip() for phrase in phrases.strings]
+    goes_on = np.ones(len(words) + 1, np.bool_)
+    goes_on[bounds] = False
+    spaced = np.insert(words.letters, words.bounds[goes_on], ord(" "))
+    return Words(spaced, (words.bounds + np.cumsum(goes_on))[bounds]).strings

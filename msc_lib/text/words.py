@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import UNKNOWN as UNKNOWN
+from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.ragged import spread
 
-UNKNOWN = -1
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -97,11 +98,8 @@ class Words:
 
     def find(self, words: "Words") -> NDArray[np.int32]:
         """Where each of `words` stands in this list, or UNKNOWN."""
-        if not len(self):
-            return np.full(len(words), UNKNOWN, np.int32)
-        order, ascending = self._sorted
-        at = np.minimum(np.searchsorted(ascending, words.hashes), len(self) - 1)
-        return np.where(ascending[at] == words.hashes, order[at], UNKNOWN).astype(np.int32)
+        order, index = self._index
+        return order[index.find(words.hashes)]
 
     def take(self, indices: NDArray[np.integer]) -> "Words":
         positions, bounds = spread(self.bounds[indices], self.bounds[indices + 1])
@@ -116,6 +114,7 @@ class Words:
         return cls.of(tensor.tobytes().decode().splitlines())
 
     @cached_property
-    def _sorted(self) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
+    def _index(self) -> tuple[NDArray[np.int32], KeyIndex]:
+        """The order ends in UNKNOWN, which UNKNOWN indexes."""
         order = np.argsort(self.hashes)
-        return order, self.hashes[order]
+        return np.append(order, UNKNOWN).astype(np.int32), KeyIndex(self.hashes[order])

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.evidence.key_index import KeyIndex
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.ragged import spread
 from msc_lib.text.tokens import PAUSE
 from msc_lib.text.words import UNKNOWN, Words, extend_hash

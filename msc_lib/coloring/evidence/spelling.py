@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.evidence.key_index import KeyIndex
 from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.ragged import row_of
 from msc_lib.text.words import EMPTY_HASH, UNKNOWN, Words, extend_hash
 

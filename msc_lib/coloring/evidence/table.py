@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.evidence.key_index import KeyIndex
 from msc_lib.coloring.evidence.subwords import Subwords
 from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.words import UNKNOWN
 
 _LEVELS = 127

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import linear, pad
 
 from msc_lib.coloring.paper.kernels import SAVED, Indices, backward_kernel, forward_kernel
-from msc_lib.coloring.paper.simd import pad_rows, padded
+from msc_lib.coloring.simd import pad_rows, padded
 
 
 def compiled_gru(directions: list[torch.nn.GRU], inputs: Tensor, index: Indices, bounds: Indices) -> Tensor:

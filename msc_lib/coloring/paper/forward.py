@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from msc_lib.coloring.paper.kernels import Indices, forward_kernel, linear_kernel, squash
 from msc_lib.coloring.paper.shape import Layout
-from msc_lib.coloring.paper.simd import Floats, pad_rows, padded
+from msc_lib.coloring.simd import Floats, pad_rows, padded
 
 _NOTHING_SAVED = np.empty(0, np.float32)
 

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.paper.simd import OPTIONS, Floats, affine, padded, sigmoid, tanh
+from msc_lib.coloring.simd import OPTIONS, Floats, affine, padded, sigmoid, tanh
 from msc_lib.text.compiled import njit
 
 Indices = NDArray[np.int64]

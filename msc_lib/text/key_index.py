@@ -5,14 +5,16 @@ from numpy.typing import NDArray
 
 from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import bounds_of
-from msc_lib.text.words import UNKNOWN
+
+UNKNOWN = -1
+_FEWEST_BITS = 12  # a short list is spread thin, so that few searches take a second step
 
 
 class KeyIndex:
     """Notes where the keys with each pattern of leading bits begin. Most patterns have one key or none."""
 
     def __init__(self, ascending: NDArray[np.uint64]) -> None:
-        bits = len(ascending).bit_length() + 1
+        bits = max(len(ascending).bit_length() + 1, _FEWEST_BITS)
         self._shift = np.uint64(64 - bits)
         patterns = (ascending >> self._shift).astype(np.intp)
         self._starts = bounds_of(np.bincount(patterns, minlength=1 << bits)).astype(np.uint32)
