@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any, cast
+from weakref import WeakKeyDictionary
 
 import psycopg2
 import pyarrow as pa
-import pyarrow.csv
 import sqlalchemy
 from psycopg2.extensions import connection as DriverConnection  # noqa: N812
 from psycopg2.extras import NamedTupleCursor
@@ -16,15 +16,22 @@ from psycopg2.sql import SQL, Composable, Identifier
 from pydantic import SecretStr
 
 from msc_lib.bundle import bundled
-from msc_lib.errors import MscError, UnavailableError
+from msc_lib.errors import MscError
+from msc_lib.storage.binary_copy import encode_rows
 from msc_lib.storage.connections import Connections, required
+from msc_lib.storage.database_errors import explained
 
 Statement = str | Composable
 _COPY_BUFFER_BYTES = 1 << 18
 # Without these, a server that has vanished holds a task for hours.
 _TIMEOUTS = {"connect_timeout": "15", "keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "6"}
-_PASSING_ERROR_CLASSES = ("08", "40", "53", "55", "57", "58")  # connection, rollback, resources, locks, shutdown, I/O
-_DATA_ERROR_CLASS = "22"  # the only class whose first line can quote a value
+# A step's transaction is long, and idles while the step reads elsewhere: like pg_dump, we lift a site's limits on that.
+# The server's keepalives free the locks of a worker that has vanished, for which its retry would wait two hours.
+_SETTINGS = """SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
+    SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL tcp_keepalives_idle = 30; SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 6;"""
+_SETTINGS_SINCE_17 = "SET LOCAL transaction_timeout = 0"
+_DATABASE_OF: WeakKeyDictionary[object, "Database"] = WeakKeyDictionary()
 
 
 @cache
@@ -63,13 +70,12 @@ class Transaction:
             cursor.copy_expert(statement, file, _COPY_BUFFER_BYTES)
 
     def insert_table(self, target: Identifier, table: pa.Table) -> None:
-        # Arrow quotes every string, which keeps "" apart from null and a line holding only `\.` a part of its text.
-        rows = io.BytesIO()
-        # For an empty chunk, Arrow's writer repeats the rows before it.
-        pyarrow.csv.write_csv(table.combine_chunks(), rows, pyarrow.csv.WriteOptions(include_header=False))
-        rows.seek(0)
         columns = SQL(", ").join(map(Identifier, table.column_names))
-        self.copy(SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(target, columns), rows)
+        with self.connection.cursor() as cursor:
+            cursor.execute(SQL("SELECT {} FROM {} LIMIT 0").format(columns, target))
+            type_ids = [column.type_code for column in cursor.description or ()]
+        statement = SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(target, columns)
+        self.copy(statement, io.BytesIO(encode_rows(table, type_ids)))
 
 
 class Database:
@@ -83,9 +89,17 @@ class Database:
         """Commits when the block ends without an error. A read-only database is read from one snapshot."""
         with self.safe_errors(), self.engine.connect() as connection, connection.begin():
             transaction = Transaction(connection)
-            if self.read_only:
-                transaction.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield transaction
+            _DATABASE_OF[transaction.connection] = self
+            # Whatever the server's default: a step takes a lock, and must then see what its last holder committed.
+            mode = "REPEATABLE READ, READ ONLY" if self.read_only else "READ COMMITTED"
+            newer = _SETTINGS_SINCE_17 if transaction.connection.server_version >= 170000 else ""
+            try:
+                transaction.run(f"SET TRANSACTION ISOLATION LEVEL {mode}; {_SETTINGS} {newer}")
+                yield transaction
+            except Exception:
+                if transaction.connection.closed:
+                    connection.invalidate()  # or the rollback fails, and its error hides the cause
+                raise
 
     @contextmanager
     def safe_errors(self) -> Iterator[None]:
@@ -94,23 +108,12 @@ class Database:
         except sqlalchemy.exc.DBAPIError as error:
             raise self._explained(cast(psycopg2.Error, error.orig)) from None
         except psycopg2.Error as error:
-            raise self._explained(error) from None
+            # A statement on the results can fail inside a transaction on the source.
+            origin = _DATABASE_OF.get(error.cursor.connection, self) if error.cursor else self
+            raise origin._explained(error) from None
 
     def _explained(self, error: psycopg2.Error) -> MscError:
-        """The error without DETAIL and CONTEXT, which quote the row."""
-        code = error.pgcode or ""
-        if not code:  # the server said nothing: the connection failed
-            cause = " ".join(str(error).split())
-            misconfigured = any(sign in cause for sign in ("authentication failed", "does not exist", "pg_hba.conf"))
-            failure = MscError if misconfigured else UnavailableError
-            return failure(f"Cannot reach the database of {self.name}: {cause}. Check the server and the connection.")
-        cause = type(error).__name__ if code.startswith(_DATA_ERROR_CLASS) else str(error.diag.message_primary)
-        message = f"The database of {self.name} refused a statement: {cause} (SQLSTATE {code})."
-        if code.startswith(_PASSING_ERROR_CLASSES):
-            return UnavailableError(message)
-        if isinstance(error, psycopg2.errors.InsufficientPrivilege):
-            message += f" Grant that to the role {self.engine.url.username!r}."
-        return MscError(message)
+        return explained(error, self.name, self.engine.url.username, is_source=self.read_only)
 
 
 @cache
@@ -119,8 +122,12 @@ def _engine(url: SecretStr, name: str) -> sqlalchemy.Engine:
         parsed = sqlalchemy.make_url(url.get_secret_value())
     except (sqlalchemy.exc.ArgumentError, ValueError):
         parsed = None
-    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
-        raise MscError(f"The address of {name} is not of the form postgresql://user:password@host:port/database.")
+    # After an @ in a password, the rest of it would be taken for the host, and shown in the error.
+    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres") or "@" in (parsed.host or ""):
+        raise MscError(
+            f"The address of {name} is not of the form postgresql://user:password@host:port/database. "
+            "Percent-encode special characters in the password."
+        )
     query = {**_TIMEOUTS, "application_name": "msc", **parsed.query, "client_encoding": "utf8"}
     # SQLAlchemy would pick psycopg 3 for a bare postgresql://.
     return sqlalchemy.create_engine(
