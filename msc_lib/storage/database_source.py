@@ -79,11 +79,11 @@ class DatabaseSource:
         for table in self.tables.diagnoses():
             yield from self._stream(table.query, DIAGNOSES)
 
-    def copy_inventory(self, file: IO[bytes]) -> None:
+    def copy_inventory(self, file: IO[bytes], *, hashed: bool) -> None:
         """Writes a COPY row for every note, selected or not, in the columns of `sql/results/inventory.sql`."""
         for table in self.tables.notes():
             query = sql_file("extract/inventory").format(
-                fingerprint=_fingerprint(table),
+                fingerprint=_fingerprint(table, hashed=hashed),
                 table_name=Literal(table.name),
                 selected=self.selected,
                 notes=table.query,
@@ -119,5 +119,5 @@ class DatabaseSource:
                 yield batch
 
 
-def _fingerprint(table: SourceTable) -> Composable:
-    return sql_file("extract/fingerprint").format(mimic=Literal(table.mimic))
+def _fingerprint(table: SourceTable, *, hashed: bool = True) -> Composable:
+    return sql_file("extract/fingerprint").format(mimic=Literal(table.mimic), hashed=Literal(hashed))

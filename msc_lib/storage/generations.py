@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 PARTITIONED = ("note_segments", "note_sections", "note_chapters", "notes", "note_texts")
 _LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
+# A small sample tells all about a unique key, and each row of the sample costs a page of text.
+_ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def attach(transaction: Transaction, table: str, generation: int) -> None:
             SQL("ALTER TABLE {} ATTACH PARTITION {} FOR VALUES IN ({})").format(parent, child, Literal(generation))
         )
     # Autovacuum never analyzes a partitioned table, and users' joins are planned from its statistics.
-    transaction.run(SQL("ANALYZE {} (note_id, generation)" if table == "note_texts" else "ANALYZE {}").format(parent))
+    transaction.run(SQL(_ANALYZE_KEYS if table == "note_texts" else "ANALYZE {}").format(parent))
 
 
 def drop_generation(transaction: Transaction, generation: int) -> None:

@@ -16,10 +16,11 @@ from msc_lib.storage.source import NO_NOTES
 class Inventory:
     """Lives in a temporary table, until the transaction ends."""
 
-    def __init__(self, transaction: Transaction, source: DatabaseSource) -> None:
+    def __init__(self, transaction: Transaction, source: DatabaseSource, *, hashed: bool) -> None:
+        """Hashing reads every text, which only a comparison with a base needs."""
         self.transaction = transaction
         with tempfile.TemporaryFile() as rows:
-            source.copy_inventory(rows)
+            source.copy_inventory(rows, hashed=hashed)
             if rows.tell() == 0:
                 raise MscError(NO_NOTES)
             rows.seek(0)

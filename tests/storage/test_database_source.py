@@ -92,3 +92,13 @@ def test_the_source_is_never_written_even_by_a_role_that_could(connections, sour
     as_owner = connections.model_copy(update={"source_url": SecretStr(source_owner_url)})
     with pytest.raises(MscError, match="read-only transaction"), open_source(as_owner, SourceSchemas()) as source:
         source.transaction.run("CREATE TABLE public.mine ()")
+
+
+@pytest.mark.parametrize(("kind", "no"), [("boolean", "false"), ("numeric(2, 1)", "0"), ("char(3)", "''")])
+def test_an_error_is_marked_in_a_column_of_any_type(read, source_owner_url, kind, no):
+    execute(
+        source_owner_url,
+        f"""ALTER TABLE {QUOTED}.noteevents ALTER iserror TYPE {kind} USING iserror::{kind};
+            UPDATE {QUOTED}.noteevents SET iserror = {no} WHERE iserror IS NULL""",
+    )
+    assert {note["note_id"]: note["is_error"] for note in read()[0]} == {"1": False, "2": True}

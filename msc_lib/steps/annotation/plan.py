@@ -40,7 +40,7 @@ def plan(run: Run) -> Counts:
         read_at = transaction.value("SELECT clock_timestamp()")
         with open_source(run.connections, run.schemas) as source:
             source.select(subset.categories, subset.patients)
-            inventory = Inventory(transaction, source)
+            inventory = Inventory(transaction, source, hashed=base is not None)
             billing = read_billing(source)
 
         gone = inventory.gone_from(published)
