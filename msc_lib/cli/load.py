@@ -9,7 +9,9 @@ from msc_lib.cli.services import running_stack
 
 
 def load(
-    folder: Annotated[Path, typer.Argument(exists=True, help="MIMIC-III or MIMIC-IV CSV files, plain or .gz.")],
+    paths: Annotated[
+        list[Path], typer.Argument(exists=True, help="MIMIC-III or MIMIC-IV CSV files, plain or .gz, or their folders.")
+    ],
 ) -> None:
     """Add MIMIC CSV files to the embedded source database.
 
@@ -19,7 +21,7 @@ def load(
     from rich.console import Console
     from rich.text import Text
 
-    from msc_lib.storage.loading import load_folder
+    from msc_lib.storage.loading import load_files
 
     access = running_stack()
 
@@ -30,9 +32,9 @@ def load(
         typer.echo("Dropped the sample notes, and the models and results that were made from them.")
 
     with Console(stderr=True).status("Loading") as status:
-        files = load_folder(
+        files = load_files(
             access.source_owner_url(),
-            folder,
+            paths,
             forget_samples=forget_samples,
             progress=lambda path, rows: status.update(Text(f"Loading {path.name}: {rows:,} rows")),
         )
@@ -40,4 +42,4 @@ def load(
         known = f", {file.rows - file.added:,} were there already" if file.added < file.rows else ""
         typer.echo(f"{file.path.name}: {file.added:,} rows added to {file.table.schema}.{file.table.name}{known}")
     if not any(file.rows for file in files if file.table.holds_notes):
-        typer.echo(f"There are no notes in {folder}. Load them too (the public demo of MIMIC has none).", err=True)
+        typer.echo("These files have no notes. Load them too (the public demo of MIMIC has none).", err=True)

@@ -1,6 +1,6 @@
 """Loads MIMIC's CSV files into a source database, in one transaction."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,6 @@ from msc_lib.errors import MscError
 from msc_lib.storage.csv_files import MimicFile, find_files
 from msc_lib.storage.database import Database, Transaction, sql_file
 from msc_lib.storage.mimic_tables import TABLES, MimicTable
-from msc_lib.synthetic.folder import write_folder
 
 _STAGED = Identifier("staged")
 
@@ -29,15 +28,15 @@ class LoadedFile:
     added: int  # the others were there already
 
 
-def load_folder(
+def load_files(
     url: str,
-    folder: Path,
+    paths: Sequence[Path],
     *,
     forget_samples: Callable[[], object] = lambda: None,
     progress: Callable[[Path, int], object] = lambda path, rows: None,
 ) -> list[LoadedFile]:
     """Adds a user's files. Sample notes give way to them; `forget_samples` must drop what was made of those."""
-    files = find_files([folder])
+    files = find_files(paths)
     with _database(url).transaction() as transaction:
         had_samples = _holds_samples(transaction)
         if had_samples:
@@ -45,7 +44,7 @@ def load_folder(
         loaded = _load(transaction, files, is_sample=False, progress=progress)
         if had_samples and not any(file.rows for file in loaded if file.table.holds_notes):
             raise MscError(
-                f"There are no notes in {folder} (the public demo of MIMIC has none), so the sample notes stay. "
+                "These files have no notes (the public demo of MIMIC has none), so the sample notes stay. "
                 "Load a folder with notes first. Nothing was loaded."
             )
         if had_samples:
@@ -55,6 +54,8 @@ def load_folder(
 
 def load_samples(url: str, notes: int, *, mimic: int = 3, seed: int = 0) -> list[LoadedFile]:
     """Adds synthetic notes, unless the database holds a user's."""
+    from msc_lib.synthetic.folder import write_folder  # slow to import, and `msc load` has no use for it
+
     with _database(url).transaction() as transaction, TemporaryDirectory() as folder:
         if _holds_samples(transaction) is False:
             raise MscError(

@@ -7,7 +7,7 @@ from pydantic import SecretStr
 from msc_lib.errors import MscError
 from msc_lib.storage.csv_source import CsvSource
 from msc_lib.storage.database import Database
-from msc_lib.storage.loading import load_folder, load_samples
+from msc_lib.storage.loading import load_files, load_samples
 from msc_lib.synthetic.folder import write_folder
 
 pytestmark = pytest.mark.services
@@ -35,7 +35,7 @@ def contents(url: str) -> list[list[tuple]]:
 
 
 def test_text_arrives_exactly_and_the_reader_role_can_read_it(tmp_path, source_owner_url, connections):
-    load_folder(source_owner_url, folder_of(tmp_path / "a", [(1, AWKWARD), (2, "")]))
+    load_files(source_owner_url, [folder_of(tmp_path / "a", [(1, AWKWARD), (2, "")])])
     statement = "SELECT text, category, chartdate::text FROM mimiciii.noteevents ORDER BY row_id"
     assert query(connections.source_url.get_secret_value(), statement) == [
         (AWKWARD, "Physician ", "2150-01-31 00:00:00"),
@@ -45,8 +45,8 @@ def test_text_arrives_exactly_and_the_reader_role_can_read_it(tmp_path, source_o
 
 def test_mimic4_arrives_as_the_csv_source_reads_it(tmp_path, source_owner_url):
     write_folder(tmp_path, 200, mimic=4)
-    load_folder(source_owner_url, tmp_path)
-    assert not any(file.added for file in load_folder(source_owner_url, tmp_path))
+    load_files(source_owner_url, [tmp_path])
+    assert not any(file.added for file in load_files(source_owner_url, [tmp_path]))
     source = CsvSource([tmp_path])
     notes = query(
         source_owner_url,
@@ -62,12 +62,12 @@ def test_mimic4_arrives_as_the_csv_source_reads_it(tmp_path, source_owner_url):
 
 def test_loading_again_adds_only_what_is_new(tmp_path, source_owner_url):
     first = folder_of(tmp_path / "a", [(1, AWKWARD), (2, "")])
-    load_folder(source_owner_url, first)
+    load_files(source_owner_url, [first])
     before = contents(source_owner_url)
-    assert [(file.rows, file.added) for file in load_folder(source_owner_url, first)] == [(2, 0), (2, 0)]
+    assert [(file.rows, file.added) for file in load_files(source_owner_url, [first])] == [(2, 0), (2, 0)]
     assert contents(source_owner_url) == before
     more = folder_of(tmp_path / "b", [(2, ""), (3, "new")])
-    assert [file.added for file in load_folder(source_owner_url, more)] == [0, 1]
+    assert [file.added for file in load_files(source_owner_url, [more])] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -81,10 +81,10 @@ def test_loading_again_adds_only_what_is_new(tmp_path, source_owner_url):
     ],
 )
 def test_a_failed_load_changes_nothing_and_quotes_no_note(tmp_path, servers, source_owner_url, notes, code, cause):
-    load_folder(source_owner_url, folder_of(tmp_path / "a", [(1, AWKWARD)]))
+    load_files(source_owner_url, [folder_of(tmp_path / "a", [(1, AWKWARD)])])
     before = contents(source_owner_url)
     with pytest.raises(MscError, match=cause) as raised:
-        load_folder(source_owner_url, folder_of(tmp_path / "b", notes, code))
+        load_files(source_owner_url, [folder_of(tmp_path / "b", notes, code)])
     assert contents(source_owner_url) == before
     (log,) = servers.home.path.rglob("postgres*.log")
     assert MARKER not in str(raised.value) + log.read_text()
@@ -92,7 +92,7 @@ def test_a_failed_load_changes_nothing_and_quotes_no_note(tmp_path, servers, sou
 
 def test_a_failed_first_load_leaves_no_table(tmp_path, source_owner_url):
     with pytest.raises(MscError, match="occurs twice"):
-        load_folder(source_owner_url, folder_of(tmp_path / "a", [(1, "a"), (1, "b")]))
+        load_files(source_owner_url, [folder_of(tmp_path / "a", [(1, "a"), (1, "b")])])
     assert query(source_owner_url, "SELECT to_regnamespace('mimiciii')") == [(None,)]
 
 
@@ -103,7 +103,7 @@ def test_samples_give_way_to_the_first_load_that_succeeds(tmp_path, source_owner
     samples = contents(source_owner_url)
 
     def load(name: str, notes: list[tuple]) -> None:
-        load_folder(source_owner_url, folder_of(tmp_path / name, notes), forget_samples=lambda: forgotten.append(name))
+        load_files(source_owner_url, [folder_of(tmp_path / name, notes)], forget_samples=lambda: forgotten.append(name))
 
     with pytest.raises(MscError):
         load("bad", [(1, "\x00")])
@@ -123,5 +123,5 @@ def test_samples_stay_when_their_results_cannot_be_dropped(tmp_path, source_owne
 
     load_samples(source_owner_url, 30)
     with pytest.raises(MscError, match="store is down"):
-        load_folder(source_owner_url, folder_of(tmp_path / "a", [(1, "mine")]), forget_samples=fail)
+        load_files(source_owner_url, [folder_of(tmp_path / "a", [(1, "mine")])], forget_samples=fail)
     assert len(contents(source_owner_url)[0]) == 30
