@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import cache
+from threading import Thread
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -24,6 +25,19 @@ def load_viewer() -> "ASGIApp":
     return create_app(resolve_connections)
 
 
+def preload_viewer(app: "ASGIApp") -> "ASGIApp":
+    """A middleware that adds nothing. Being built as the API server starts, it is how a plugin learns of the start."""
+
+    def preload() -> None:
+        load_viewer()
+        from msc_lib.viewer.warm_up import warm_up
+
+        warm_up()
+
+    Thread(target=preload, name="msc viewer", daemon=True).start()
+    return app
+
+
 async def viewer(scope: "Scope", receive: "Receive", send: "Send") -> None:
     app = await asyncio.to_thread(load_viewer)
     await app(scope, receive, send)
@@ -32,6 +46,7 @@ async def viewer(scope: "Scope", receive: "Receive", send: "Send") -> None:
 class MscViewer(AirflowPlugin):
     name = "msc"
     fastapi_apps = [{"name": "Note viewer", "app": viewer, "url_prefix": PREFIX}]  # noqa: RUF012
+    fastapi_root_middlewares = [{"name": "Preload the note viewer", "middleware": preload_viewer}]  # noqa: RUF012
     external_views = [  # noqa: RUF012
         {
             "name": "Notes",

@@ -34,14 +34,17 @@ def render_blind(note: Annotations, chapters: Sequence[int]) -> str:
 class Agreement:
     """The paper's Table 4."""
 
+    readers: list[str]
     matches: list[list[bool]]  # chapters x readers
     shares: list[float]
     mean: float
     median: float
 
 
-def agreement(answers: Sequence[Mapping[str, str]]) -> Agreement:
+def agreement(answers: Mapping[str, Mapping[str, str]]) -> Agreement | None:
     """Each reader's answers map a chapter's range to the range, or "generic", that they gave its color."""
-    matches = [[reader[chapter] == chapter for reader in answers] for chapter in CHAPTER_RANGES]
+    if not answers:
+        return None
+    matches = [[given[chapter] == chapter for given in answers.values()] for chapter in CHAPTER_RANGES]
     shares = [sum(row) / len(row) for row in matches]
-    return Agreement(matches, shares, mean(shares), median(shares))
+    return Agreement(list(answers), matches, shares, mean(shares), median(shares))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from msc_lib.models.gate import BASELINE
 from msc_lib.models.metric import Metric
 from msc_lib.viewer import plots
 
@@ -46,11 +47,12 @@ def report(metrics: Sequence[Metric]) -> Report:
         return {getattr(metric, by): metric.value for metric in select(name, [by], split, variant)}
 
     # The F1 of a label that the test split lacks is no result, and would be drawn as a failure.
-    tested = {label: f1 for label, f1 in series("f1", "label").items() if series("support", "label").get(label) != 0}
+    support = series("support", "label")
+    tested = {label: f1 for label, f1 in series("f1", "label").items() if support.get(label) != 0}
     confused = select("confusion", ["label", "predicted"])
     return Report(
         headlines=[
-            (title, metric, next(iter(select(name, variant="baseline")), None))
+            (title, metric, next(iter(select(name, variant=BASELINE)), None))
             for name, title in _HEADLINES.items()
             for metric in select(name)
         ],
@@ -59,7 +61,7 @@ def report(metrics: Sequence[Metric]) -> Report:
         ),
         f1_by_label=plots.bars({"F1": tested}, highest=1),
         f1_by_category=plots.bars(
-            {"Model": series("micro_f1", "category"), "Baseline": series("micro_f1", "category", variant="baseline")},
+            {"Model": series("micro_f1", "category"), "Baseline": series("micro_f1", "category", variant=BASELINE)},
             highest=1,
         ),
         balancing=plots.bars(

@@ -23,11 +23,11 @@ def _label(label: str) -> str:
     return _CHAPTERS[label].name if label in _CHAPTERS else topic_title(label) if label in TOPIC_NAMES else label
 
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.globals |= {"chapters": _CHAPTERS, "style_of": {each: f"c{index}" for index, each in enumerate(_CHAPTERS)}}
-_TEMPLATES.filters |= {"figure": _figure, "label": _label, "seal": seal}
+TEMPLATES.globals |= {"chapters": _CHAPTERS, "style_of": {each: f"c{index}" for index, each in enumerate(_CHAPTERS)}}
+TEMPLATES.filters |= {"figure": _figure, "label": _label, "seal": seal}
 
 
 def address(request: Request, *path: object, **query: object) -> str:
@@ -38,9 +38,8 @@ def address(request: Request, *path: object, **query: object) -> str:
 
 
 def render(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
-    visitor = getattr(request.state, "visitor", None)
-    page = _TEMPLATES.get_template(f"{template}.html")
-    return HTMLResponse(page.render(url=partial(address, request), visitor=visitor, **context), status)
+    page = TEMPLATES.get_template(f"{template}.html")
+    return HTMLResponse(page.render(url=partial(address, request), visitor=request.state.visitor, **context), status)
 
 
 def redirect(request: Request, *path: object, **query: object) -> RedirectResponse:

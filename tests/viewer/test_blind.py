@@ -12,13 +12,13 @@ TABLE_4 = """111111 111111 111100 010000 010000 010000 010000 111111 111011
 
 
 def test_the_papers_table_gives_the_papers_mean_and_median():
-    answers = [
-        {
+    answers = {
+        str(reader): {
             chapter: chapter if row[reader] == "1" else GENERIC
             for chapter, row in zip(CHAPTER_RANGES, TABLE_4, strict=True)
         }
         for reader in range(6)
-    ]
+    }
     table = agreement(answers)
     assert (f"{table.mean:.1%}", f"{table.median:.1%}") == ("63.7%", "83.3%")
     assert table.shares[2] == pytest.approx(0.667, abs=1e-3)

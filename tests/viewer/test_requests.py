@@ -104,6 +104,7 @@ def test_wrong_requests_are_explained_without_repeating_them(client_of, publishe
         ("paste", {"text": ""}, 422),
         ("paste", {"text": "Quixotic " * (MOST_REQUEST_BYTES // 9 + 1)}, 413),
         ("headers", {"header": "Quixotic", "topic": "Quixotic"}, 422),
+        ("headers", {"header": "Quixotic " * 17, "topic": "plan"}, 422),
         ("headers", {"header": "1.", "topic": "plan"}, 422),
         ("review", {"version": version, "answer": ["generic"]}, 422),
         ("review", {"version": "Quixotic", "answer": ["generic"] * 17}, 422),
@@ -132,3 +133,9 @@ def test_every_page_says_so_when_nothing_is_published(client_of, published):
         assert statuses(client, "GET", ["keywords", "keywords/390-459", "headers", "review", "models"]) == {200}
     finally:
         published.query("UPDATE msc_data.publication SET generation = %s", generation)
+
+
+def test_airflow_lists_the_plugin_with_its_preloading(client_of):
+    plugins = client_of("admin").get("/api/v2/plugins").raise_for_status().json()["plugins"]
+    [ours] = [plugin for plugin in plugins if plugin["name"] == "msc"]
+    assert [each["name"] for each in ours["fastapi_root_middlewares"]] == ["Preload the note viewer"]

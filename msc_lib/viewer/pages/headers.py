@@ -4,14 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from msc_lib.sections.headers import normalize_header
+from msc_lib.sections.headers import LONGEST_HEADER, normalize_header
 from msc_lib.viewer.inputs import Line, PublishedResults
 from msc_lib.viewer.permissions import CurrentVisitor, require_topic_editor
 from msc_lib.viewer.responses import redirect, render
 
 router = APIRouter()
 HEADERS_SHOWN = 50
-_LONGEST_HEADER = 200  # the limit of msc.header_corrections
 
 
 @router.get("/headers")
@@ -35,8 +34,8 @@ def correct(
     topic: Annotated[Line, Form()],
 ) -> Response:
     header = normalize_header(header)
-    if not 0 < len(header) <= _LONGEST_HEADER:
-        raise HTTPException(422, f"A header needs a word, and at most {_LONGEST_HEADER} characters.")
+    if not 0 < len(header) <= LONGEST_HEADER:
+        raise HTTPException(422, f"A header needs a word, and at most {LONGEST_HEADER} characters.")
     if not results.write("correct_header", header=header, topic=topic, editor=visitor.name):
         raise HTTPException(422, "There is no such topic. To add one, insert it into msc.topics.")
     return redirect(request, "headers", saved=1)

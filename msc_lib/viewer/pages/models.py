@@ -24,7 +24,6 @@ def one_version(request: Request, results: PublishedResults, version: Line) -> R
     found = results.rows("model_versions", version=version)
     if not found:
         raise HTTPException(404, "No model has this version.")
-    answers = dict(results.rows("review_answers", version=version))
     return render(
         request,
         "model",
@@ -32,6 +31,5 @@ def one_version(request: Request, results: PublishedResults, version: Line) -> R
         parameters=json.loads(found[0].parameters),
         decisions=results.rows("model_decisions", version=version),
         report=report([Metric(**row._asdict()) for row in results.rows("model_metrics", version=version)]),
-        readers=list(answers),
-        table=blind.agreement(list(answers.values())) if answers else None,
+        agreement=blind.agreement(dict(results.rows("review_answers", version=version))),
     )

@@ -20,8 +20,7 @@ _LONGEST_NOTE = 20_000
 def overview(request: Request, results: PublishedResults, visitor: CurrentVisitor) -> Response:
     version = results.publication.colorer_version
     answers = dict(results.rows("review_answers", version=version))
-    table = blind.agreement(list(answers.values())) if answers else None
-    return render(request, "review", version=version, readers=list(answers), table=table, done=visitor.name in answers)
+    return render(request, "review", version=version, agreement=blind.agreement(answers), done=visitor.name in answers)
 
 
 @router.get("/review/questions")
