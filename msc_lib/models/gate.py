@@ -39,7 +39,7 @@ def summary(kind: Kind, metrics: Sequence[Metric]) -> str:
 
 
 def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, alike: bool) -> list[str]:
-    """None means promote. `alike` says that the two models should color about the same share of the words."""
+    """With none, it is promoted. `alike` says that the two models should color about the same share of the words."""
     candidate, current, baseline = headline(metrics), headline(metrics, CURRENT), headline(metrics, BASELINE)
     found = [
         f"Its {name} does not beat the baseline that ignores the text."
@@ -50,9 +50,11 @@ def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, alike: b
         return found
     # One correction moves no overall figure by a margin, and the site asked for it all the same.
     if candidate.get("corrections_honored", 0) > current.get("corrections_honored", 0):
-        margin = -_LOSS_WORTH_A_CORRECTION
+        margin, shortfall = -_LOSS_WORTH_A_CORRECTION, "worse than the current model's by more than"
+    else:
+        shortfall = "not better than the current model's by"
     found += [
-        f"Its {name} is not better than the current model's by {margin:g}."
+        f"Its {name} is {shortfall} {abs(margin):g}."
         for name in _DECIDING[kind]
         if candidate[name] < current[name] + margin
     ]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from msc_lib.sections.finder import Outline
 from msc_lib.sections.result import ABSENT
 
-EDGE = -1  # the note's start or end, as a neighbour
+EDGE = -1  # the note's start or end, as a neighbor
 UNTOLD = -2
 
 

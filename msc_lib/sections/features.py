@@ -18,7 +18,7 @@ BUCKETS = 1 << BITS
 _HEADER_WIDTH = 256
 _CONTENT_WORDS = 60
 _OPENING_WORDS = 3
-_TRAITS = 4  # length, category and two neighbours, in the first columns
+_TRAITS = 4  # length, category and two neighbors, in the first columns
 _TRAIT_VALUE = 0.3
 _SPACE = 32
 
@@ -43,7 +43,7 @@ def header_features(headers: Sequence[str]) -> Features:
 
 
 def context_features(contexts: Contexts) -> Features:
-    """The content's first words and its length, the note's category, and the neighbours' topics."""
+    """The content's first words and its length, the note's category, and the neighbors' topics."""
     features = Features.zeros(len(contexts), _TRAITS + _OPENING_WORDS + _CONTENT_WORDS)
     categories = Words.of(contexts.categories).hashes
     _fill_contents(contexts.kinds, contexts.start, contexts.end, features)

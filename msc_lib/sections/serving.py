@@ -22,6 +22,10 @@ def stored_model(preset: str, table: HeaderTable, config: dict[str, Any], tensor
     return Model(shared | config | {"topics": list(table.topics), "table": table.to_json()}, tensors)
 
 
+def stored_table(model: Model) -> HeaderTable:
+    return HeaderTable.from_json(model.config["table"])
+
+
 def open_labeler(model: Model) -> Labeler:
     config = model.config
     if config["format"] > FORMAT:
@@ -33,8 +37,7 @@ def open_labeler(model: Model) -> Labeler:
         classifier = PaperClassifier(model)
     else:
         classifier = LinearClassifier(model)
-    lexicon = Lexicon(HeaderTable.from_json(config["table"]))
-    return Labeler(lexicon, classifier, config["preset"] != "paper")
+    return Labeler(Lexicon(stored_table(model)), classifier, trusts_table=config["preset"] != "paper")
 
 
 def open_held_out_labeler(model: Model) -> Labeler:

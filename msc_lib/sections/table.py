@@ -53,6 +53,10 @@ class HeaderTable:
         return HeaderTable(entries)
 
     @property
+    def corrections(self) -> dict[str, str]:
+        return {header: entry.topics[0] for header, entry in self.entries.items() if entry.corrected}
+
+    @property
     def topics(self) -> tuple[str, ...]:
         used = {topic for entry in self.entries.values() for topic in entry.topics}
         return (*TOPIC_NAMES, *sorted(used - set(TOPIC_NAMES)))

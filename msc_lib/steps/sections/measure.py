@@ -20,7 +20,7 @@ from msc_lib.sections.labeler import Labeler
 from msc_lib.sections.lexicon import Lexicon
 from msc_lib.sections.params import SectionParams
 from msc_lib.sections.result import ABSENT
-from msc_lib.sections.serving import open_held_out_labeler, open_labeler
+from msc_lib.sections.serving import open_held_out_labeler, open_labeler, stored_table
 from msc_lib.sections.table import HeaderTable
 from msc_lib.steps.sections.files import LABELED_FILE, TEST, read_table, sample_notes
 from msc_lib.storage.workspace import Workspace
@@ -59,7 +59,7 @@ def measure(work: Workspace, params: SectionParams, model: Model) -> list[Metric
         *overall_figures(truth, baseline, BASELINE),
         *topic_figures(truth, predicted),
         Metric("table_agreement", float(np.mean(np.array(truth) == np.array(served)))),
-        Metric("corrections_honored", _corrections_honored(table, serving)),
+        Metric("corrections_honored", _corrections_honored(table, stored_table(model))),
     ]
 
 
@@ -77,13 +77,7 @@ def _commonest_topics(work: Workspace) -> dict[str, str]:
     return dict(pair for pair, _ in reversed(counts.most_common()))
 
 
-def _corrections_honored(table: HeaderTable, labeler: Labeler) -> float:
-    """A correction counts only if the model holds it: a lucky guess on one probe would not hold for every note."""
-    wanted = {header: entry.certain_topic for header, entry in table.entries.items() if entry.corrected}
-    lexicon = labeler.lexicon
-    held = {
-        header: lexicon.topics[lexicon.columns.topic[entry]]
-        for entry, header in enumerate(lexicon.headers)
-        if lexicon.columns.corrected[entry]
-    }
-    return sum(held.get(header) == topic for header, topic in wanted.items()) / len(wanted) if wanted else 1.0
+def _corrections_honored(today: HeaderTable, held: HeaderTable) -> float:
+    """A correction that the model still holds after the site took it back counts against it, as a missing one does."""
+    headers = today.corrections.keys() | held.corrections.keys()
+    return len(today.corrections.items() & held.corrections.items()) / len(headers) if headers else 1.0

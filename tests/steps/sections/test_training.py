@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pyarrow as pa
 import pytest
 
 from msc_lib.errors import MscError
-from msc_lib.models.gate import headline, objections
+from msc_lib.models.gate import CURRENT, headline, objections
 from msc_lib.sections.paper.comparison import VARIANTS
 from msc_lib.sections.params import SectionParams
 from msc_lib.sections.serving import open_held_out_labeler, open_labeler
@@ -55,6 +57,15 @@ def test_only_a_model_trained_with_the_corrections_honors_them(run):
     work, params, model = run
     assert headline(measure(work, params, model))["corrections_honored"] == 1
     assert headline(measure(work, params, default_model()))["corrections_honored"] == 0
+
+
+def test_taking_a_correction_back_replaces_the_model_that_holds_it(tmp_path):
+    params = SectionParams()
+    current = trained(extracted(tmp_path / "before", {"Zebra checklist": "plan"}), params)
+    work = extracted(tmp_path / "after")
+    metrics = measure(work, params, trained(work, params))
+    metrics += [replace(metric, variant=CURRENT) for metric in measure(work, params, current) if not metric.variant]
+    assert objections("sections", metrics, margin=0.002, alike=True) == []
 
 
 def test_only_the_paper_preset_reports_the_six_models_and_their_ngrams(run):
