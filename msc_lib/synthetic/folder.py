@@ -43,13 +43,20 @@ def write_folder(folder: Path, notes: int, *, mimic: int = 3, seed: int = 0) -> 
         raise MscError(f"Cannot write {notes:,} notes of MIMIC {mimic}. Ask for 1 to {MAX_NOTES:,}, of MIMIC 3 or 4.")
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise MscError(f"{folder} is not an empty folder. Name a new one, so that no real file is overwritten.")
+    try:
+        _write_files(folder, mimic, _Rows(mimic, seed).up_to(notes))
+    except OSError as error:
+        raise MscError(f"Cannot write to {folder}: {error.strerror}. Name another folder.") from None
+
+
+def _write_files(folder: Path, mimic: int, rows: Iterator[Row]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         files = {}
         for name, header in _HEADERS[mimic].items():
             files[name] = stack.enter_context((folder / f"{name}.csv").open("w", encoding="utf-8", newline=""))
             files[name].write(header + "\n")
-        for name, fields in _Rows(mimic, seed).up_to(notes):
+        for name, fields in rows:
             files[name].write(",".join(map(str, fields)) + "\n")
 
 
@@ -97,27 +104,11 @@ class _Rows:
         is_error = "1" if luck < 0.004 else ""
         field = self.random.choice(("", '" \n"')) if 0.004 <= luck < 0.008 else _quoted(text)
         ids = (next(self.note_ids), subject_id, hadm_id)
-        return "NOTEEVENTS", (
-            *ids,
-            charted[:10],
-            time,
-            time,
-            *_CATEGORY_AND_DESCRIPTION[kind],
-            caregiver,
-            is_error,
-            field,
-        )
+        times = (charted[:10], time, time)
+        return "NOTEEVENTS", (*ids, *times, *_CATEGORY_AND_DESCRIPTION[kind], caregiver, is_error, field)
 
     def _mimic4_note_row(self, kind: str, text: str, subject_id: int, hadm_id: int | str, charted: str) -> Row:
         name, note_type = ("radiology", "RR") if kind == "radiology" else ("discharge", "DS")
         seq = (next(self.note_ids) - self.first_id) % 99 + 1  # no patient has that many notes
-        return name, (
-            f"{subject_id}-{note_type}-{seq}",
-            subject_id,
-            hadm_id,
-            note_type,
-            seq,
-            charted,
-            charted,
-            _quoted(text),
-        )
+        ids = (f"{subject_id}-{note_type}-{seq}", subject_id, hadm_id)
+        return name, (*ids, note_type, seq, charted, charted, _quoted(text))

@@ -64,3 +64,9 @@ def test_files_are_never_overwritten(tmp_path):
     with pytest.raises(MscError, match="not an empty folder"):
         write_folder(tmp_path, 10)
     assert (tmp_path / "NOTEEVENTS.csv").read_text() == "real"
+
+
+def test_a_folder_that_cannot_be_made_is_explained(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(MscError, match="Not a directory"):
+        write_folder(tmp_path / "file" / "notes", 10)
