@@ -22,14 +22,17 @@ def main(notes: int = 200_000) -> None:
         stack.train("sections")
         stack.approve_models()
         ours = stack.run("msc_annotate").seconds
+        again = stack.run("msc_annotate", force=True).seconds
         with stack.on_one_core():
             on_one_core = stack.run("msc_annotate", force=True).seconds
         connections = stack.servers.home.access().connections()
         stack.servers.airflow.stop()
         plain = plain_seconds(connections, read_model(FolderStore(stack.scratch), "colorer"))
     print("| Work | Baseline | msc | Ratio |\n|---|---|---|---|")
-    print(f"| `msc_annotate`, {notes:,} notes | {plain:.0f} s | {ours:.0f} s | {plain / ours:.1f}× |")
-    print(f"\nWith every service on one core, and just restarted: {on_one_core:.0f} s.")
+    print(f"| `msc_annotate`, {notes:,} notes | {plain:.0f} s | {ours:.1f} s | {plain / ours:.1f}× |")
+    print(
+        f"\nAll again: {again:.0f} s. With every service on one core: {on_one_core:.0f} s, {on_one_core / again:.2f}×."
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """`msc load` beside psql's `\\copy` of the same files into the same tables: `python -m benchmarks.load [NOTES]`."""
 
-import csv
 import os
 import subprocess
 import sys
@@ -8,27 +7,16 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.texts import varied_texts
+from benchmarks.corpus import write_corpus
 from msc_lib.bundle import bundled
 from msc_lib.stack import databases
 from msc_lib.stack.access import SOURCE
 from msc_lib.stack.home import Home
 from msc_lib.stack.programs import program
 from msc_lib.stack.stack import Stack
-from msc_lib.synthetic.folder import write_folder
 
 ROUNDS = 3
-
-
-def write_corpus(folder: Path, notes: int) -> None:
-    """Synthetic ids and codes, with real text, which compresses as a user's would."""
-    write_folder(folder, notes)
-    synthetic = (folder / "NOTEEVENTS.csv").rename(folder / "synthetic.csv")
-    with synthetic.open(newline="") as old, (folder / "NOTEEVENTS.csv").open("w", encoding="utf-8", newline="") as new:
-        rows, writer = csv.reader(old), csv.writer(new, lineterminator="\n")
-        writer.writerow(next(rows))
-        writer.writerows([*row[:-1], text] for row, text in zip(rows, varied_texts(notes), strict=True))
-    synthetic.unlink()
+TABLES = {"discharge.csv": "mimiciv_note.discharge", "diagnoses_icd.csv": "mimiciv_hosp.diagnoses_icd"}
 
 
 def seconds_to_fill(stack: Stack, command: list[str | Path]) -> float:
@@ -51,7 +39,7 @@ def main(notes: int = 200_000) -> None:
             stack.start_storage()
             psql = [program(stack.home, "psql"), stack.home.access().source_owner_url(), "-X1", "-vON_ERROR_STOP=1"]
             psql += ["-f", bundled("sql") / "source/tables.sql"]
-            psql += [f"-c\\copy mimiciii.{path.stem} FROM '{path}' CSV HEADER" for path in sorted(folder.iterdir())]
+            psql += [f"-c\\copy {table} FROM '{folder / name}' CSV HEADER" for name, table in TABLES.items()]
             load = [Path(sys.executable).with_name("msc"), "load", folder]
             rounds = [(seconds_to_fill(stack, psql), seconds_to_fill(stack, load)) for _ in range(ROUNDS)]
         finally:

@@ -25,7 +25,7 @@ def documented_queries() -> dict[str, str]:
 def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, str] | None]]:
     """Each page's path, and its form if it is posted. The cases are the extremes of the corpus."""
     note = transaction.row("SELECT * FROM msc.notes ORDER BY characters DESC LIMIT 1")
-    stay = transaction.row(
+    admission = transaction.row(
         "SELECT hadm_id, mimic FROM msc.notes WHERE hadm_id IS NOT NULL GROUP BY 1, 2 ORDER BY count(*) DESC LIMIT 1"
     )
     by_size = "SELECT {0} FROM msc.chapter_share_by_category GROUP BY 1 ORDER BY sum(segments) DESC"
@@ -39,7 +39,7 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
         "Notes, last page": (f"?after={late or ''}", None),
         "Notes by id": ("", {"note": note.note_id}),
         "Notes by patient": ("", {"patient": note.subject_id}),
-        "Notes by admission": ("", {"admission": stay.hadm_id}),
+        "Notes by admission": ("", {"admission": admission.hadm_id}),
         "Notes by category": ("", {"category": categories[0]}),
         "Notes by the commonest chapter": ("", {"chapter": chapters[0]}),
         "Notes by the rarest chapter": ("", {"chapter": chapters[-1]}),
@@ -49,8 +49,11 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
         "Notes by the rarest keyword": ("", {"keyword": words[-1]}),
         "Notes by a keyword and a category": ("", {"keyword": words[0], "category": categories[-1]}),
         "The longest note, in focus": (f"notes/{note.note_id}?focus={chapters[0]}", None),
-        "The longest admission": (f"admissions/{stay.mimic}/{stay.hadm_id}", None),
-        "The longest admission, in focus": (f"admissions/{stay.mimic}/{stay.hadm_id}?focus={chapters[0]}", None),
+        "The longest admission": (f"admissions/{admission.mimic}/{admission.hadm_id}", None),
+        "The longest admission, in focus": (
+            f"admissions/{admission.mimic}/{admission.hadm_id}?focus={chapters[0]}",
+            None,
+        ),
         "Keywords": ("keywords", None),
         "Keywords of a chapter": (f"keywords/{chapters[0]}", None),
         "Pasting a note": ("paste", {"text": text[:20_000]}),

@@ -1,6 +1,7 @@
 """An embedded stack of its own, whose DAG runs are timed task by task."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -63,18 +64,20 @@ class TimedStack:
 
     @contextmanager
     def on_one_core(self) -> Iterator[None]:
-        """Starts the services again from a process that may use one core, which they inherit."""
         cores = os.sched_getaffinity(0)
         try:
-            self._restart_on({min(cores)})
+            self._hold_to({min(cores)})
             yield
         finally:
-            self._restart_on(cores)
+            self._hold_to(cores)
 
-    def _restart_on(self, cores: set[int]) -> None:
-        self.servers.down()
-        os.sched_setaffinity(0, cores)
-        self.servers.up()
+    def _hold_to(self, cores: set[int]) -> None:
+        """Every thread of this process and of the services. What they start inherits it."""
+        services = (process for service in self.servers.services for process in service.processes.all())
+        for process in (psutil.Process(), *services):
+            with suppress(psutil.NoSuchProcess, ProcessLookupError):
+                for thread in process.threads():
+                    os.sched_setaffinity(thread.id, cores)
 
     def approve_models(self) -> None:
         for version in self.value("SELECT array_agg(version) FROM msc.model_versions"):
@@ -83,20 +86,28 @@ class TimedStack:
 
 
 def watch(run: Run) -> Timing:
-    start, peak = time.perf_counter(), 0
+    """The time is Airflow's own, from the trigger to the end of the run."""
+    peak = 0
     while run.state() not in FINISHED:
         for task in run.tasks():
             if task["state"] == "running" and task["pid"]:
-                with suppress(psutil.Error):
-                    peak = max(peak, psutil.Process(task["pid"]).memory_info().rss)
+                peak = max(peak, peak_bytes(task["pid"]))
         time.sleep(1)
-    seconds = time.perf_counter() - start
     if run.state() != "success":
         sys.exit(f"{run.dag_id} failed: {[run.error(task) for task in run.tasks() if task['state'] == 'failed']}")
-    times = defaultdict(list)
+    record, times = run.client.get(run.path), defaultdict(list)
+    seconds = (datetime.fromisoformat(record["end_date"]) - datetime.fromisoformat(record["run_after"])).total_seconds()
     for task in sorted(run.tasks(), key=lambda task: task["start_date"]):
         times[task["task_id"]] += map(datetime.fromisoformat, (task["start_date"], task["end_date"]))
     return Timing(seconds, {step: (max(each) - min(each)).total_seconds() for step, each in times.items()}, peak)
+
+
+def peak_bytes(pid: int) -> int:
+    """The most that the process has held so far, which the kernel remembers between our looks."""
+    with suppress(OSError):
+        if found := re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
+            return int(found[1]) * 1024
+    return 0
 
 
 @contextmanager

@@ -6,11 +6,10 @@ from numpy.typing import NDArray
 from msc_lib.text.ragged import spread
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import PAUSE, Tokens
-from msc_lib.text.words import Words, intern
+from msc_lib.text.words import ODD_MULTIPLIER, Words, intern
 
 MOST_WORDS = 4
 LONGEST_WORD = 30
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def segment_terms(
@@ -38,7 +37,7 @@ def segment_terms(
     hashes = np.zeros(len(start), np.uint64)
     for place in range(MOST_WORDS):
         longer = np.flatnonzero(start + place < end)
-        hashes[longer] = (hashes[longer] ^ tokens.words.hashes[tokens.word[start[longer] + place]]) * _ODD_MULTIPLIER
+        hashes[longer] = (hashes[longer] ^ tokens.words.hashes[tokens.word[start[longer] + place]]) * ODD_MULTIPLIER
     term, example = intern(hashes)
     return term, _spell(tokens, start[example], end[example])
 

@@ -14,13 +14,13 @@ from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.ragged import spread
 
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @njit(cache=True, nogil=True)
 def extend_hash(so_far: np.uint64, value: int | np.integer) -> np.uint64:
     """Its high bits are the well-mixed ones."""
-    return np.uint64((((so_far << np.uint64(23)) | (so_far >> np.uint64(41))) ^ np.uint64(value)) * _ODD_MULTIPLIER)
+    return np.uint64((((so_far << np.uint64(23)) | (so_far >> np.uint64(41))) ^ np.uint64(value)) * ODD_MULTIPLIER)
 
 
 @njit(cache=True, nogil=True)

@@ -45,7 +45,7 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     written: Counter[str] = Counter()
     failures: dict[str, str] = {}
     unseen = set(wanted["note_id"].to_pylist())
-    for batch in _read_notes(run, wanted):
+    for batch in _wanted_notes(run, wanted):
         unseen.difference_update(batch["note_id"].to_pylist())
         for notes, annotations in annotate_each(annotator, batch, failures.__setitem__):
             for table, rows in result_rows(notes, annotations).items():
@@ -63,7 +63,7 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     return {**written, "failed": len(failures)}
 
 
-def _read_notes(run: Run, wanted: pa.Table) -> Iterator[pa.RecordBatch]:
+def _wanted_notes(run: Run, wanted: pa.Table) -> Iterator[pa.RecordBatch]:
     with open_source(run.connections, run.schemas) as source:
         for table in wanted["source_table"].unique().to_pylist():
             yield from source.notes_by_id(
