@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.corpus import write_corpus
-from msc_lib.stack.airflow_client import FINISHED, AirflowClient, Run
+from msc_lib.stack.airflow_client import FINISHED, AirflowClient, DagRun
 from msc_lib.stack.home import Home
 from msc_lib.stack.stack import Stack
 from msc_lib.steps.local import run_pipeline
@@ -85,7 +85,7 @@ class TimedStack:
             run_pipeline(connections, "msc_promote", action="approve", version=version, reason="A benchmark.")
 
 
-def watch(run: Run) -> Timing:
+def watch(run: DagRun) -> Timing:
     """The time is Airflow's own, from the trigger to the end of the run."""
     peak = 0
     while run.state() not in FINISHED:

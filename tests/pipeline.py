@@ -2,13 +2,10 @@
 
 import tempfile
 import uuid
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-
-import psycopg2
 
 from msc_lib.models.manifest import Lineage
 from msc_lib.models.metric import Metric
@@ -24,6 +21,7 @@ from msc_lib.storage.model_folder import read_model
 from msc_lib.storage.object_store import FolderStore
 from msc_lib.storage.s3_store import S3Store
 from msc_lib.synthetic.folder import write_folder
+from tests.stack.harness import execute
 
 PUBLIC = ("colored_notes", "note_segments", "note_sections", "note_chapters", "keywords", "skipped_notes")
 SUMMARIES = ("note_counts", "chapter_counts", "topic_counts", "term_counts", "header_counts", "admission_chapters")
@@ -36,12 +34,6 @@ def trained(kind, seed=0):
         write_folder(notes, 300, seed=seed)
         train_from_source(kind, CsvSource([notes]), out, {"seed": seed})
         return read_model(FolderStore(out), kind)
-
-
-def execute(url, statement, *values):
-    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
-        cursor.execute(statement, values or None)
-        return cursor.fetchall() if cursor.description else None
 
 
 @dataclass
@@ -62,13 +54,13 @@ class Site:
     def value(self, statement, *values):
         return self.query(statement, *values)[0][0]
 
-    def install(self, kind, seed=0):
+    def install(self, kind, seed=0, model=None):
         """Makes a ready-trained model current, and returns its version."""
         key = uuid.uuid4().hex[:8]
         lineage = Lineage(kind, {"preset": "default", "categories": [], "patients": None}, 300, 30, "test", "test")
         with results_database(self.connections).transaction() as transaction:
-            store = S3Store(self.connections)
-            name = registry.add_version(transaction, store, key, trained(kind, seed), lineage, [Metric("seed", seed)])
+            store, model = S3Store(self.connections), model or trained(kind, seed)
+            name = registry.add_version(transaction, store, key, model, lineage, [Metric("seed", seed)])
             registry.record_decision(transaction, key, registry.find_version(transaction, name), "approved", "A test.")
         return name
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from msc_lib.errors import MscError
-from msc_lib.stack.airflow_client import FINISHED, Json, Run
+from msc_lib.stack.airflow_client import FINISHED, DagRun, Json
 from msc_lib.storage.connections import Connections
 from msc_lib.storage.database import results_database
 
@@ -19,7 +19,7 @@ QUICK_POLL_SECONDS, SLOW_POLL_SECONDS = 0.5, 3.0
 
 @dataclass
 class Watch:
-    run: Run
+    run: DagRun
     console: Console
     state: str = "queued"
     tasks: list[Json] = field(default_factory=list)
@@ -64,14 +64,14 @@ def name_of(task: Json) -> str:
     return f"{task['task_id']}[{task['map_index']}]" if task["map_index"] >= 0 else str(task["task_id"])
 
 
-def outcome_of(run: Run, connections: Connections) -> str:
+def outcome_of(run: DagRun, connections: Connections) -> str:
     """What a run that succeeded came to, such as whether its model was promoted."""
     with results_database(connections).transaction() as transaction:
         query = "SELECT message FROM msc.runs WHERE (dag_id, airflow_run_id) = (%(dag)s, %(run)s)"
         return transaction.value(query, dag=run.dag_id, run=run.run_id) or "Done."
 
 
-def follow(runs: Sequence[Run], connections: Connections) -> None:
+def follow(runs: Sequence[DagRun], connections: Connections) -> None:
     """Returns when every run has succeeded."""
     console = Console(highlight=False, markup=False, soft_wrap=True)
     watches = [Watch(run, console) for run in runs]

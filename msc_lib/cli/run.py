@@ -15,11 +15,11 @@ def run(
     from msc_lib.cli.progress import follow
     from msc_lib.stack.airflow_client import AirflowClient
     from msc_lib.stack.home import Home
-    from msc_lib.stack.run_params import parse_params
+    from msc_lib.stack.run_params import parse_options
 
     access = Home.from_environment().access()
     client = AirflowClient(access)
-    values = parse_params(params or [], client.dag(dag_id)["params"] or {})
+    values = parse_options(params or [], client.dag(dag_id)["params"] or {})
     for earlier in client.unfinished_runs(dag_id):
         typer.echo(f"An earlier run goes first: {earlier.url}")
     follow([client.trigger(dag_id, values)], access.connections())

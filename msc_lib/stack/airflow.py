@@ -23,7 +23,8 @@ class Airflow(Service):
         self.processes.spawn(command, self._environment(), cwd=self.home.folder("airflow"))
 
     def answers(self) -> bool:
-        if not (response := self.fetch("/api/v2/monitor/health")):
+        # The API that tasks call builds itself on its first request, which would hold up the first task for seconds.
+        if not (self.fetch("/execution/health") and (response := self.fetch("/api/v2/monitor/health"))):
             return False
         health = response.json()
         return all(health[part]["status"] == "healthy" for part in ("metadatabase", "scheduler", "dag_processor"))

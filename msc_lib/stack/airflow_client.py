@@ -62,19 +62,19 @@ class AirflowClient:
             raise MscError("\n".join(lines))
         return self.get(f"/dags/{dag_id}/details")
 
-    def unfinished_runs(self, dag_id: str) -> list["Run"]:
+    def unfinished_runs(self, dag_id: str) -> list["DagRun"]:
         rows = self.get_all(f"/dags/{dag_id}/dagRuns", "dag_runs", state=["queued", "running"], order_by="id")
-        return [Run(self, dag_id, row["dag_run_id"]) for row in rows]
+        return [DagRun(self, dag_id, row["dag_run_id"]) for row in rows]
 
-    def trigger(self, dag_id: str, params: Json | None = None) -> "Run":
+    def trigger(self, dag_id: str, params: Json | None = None) -> "DagRun":
         # Draining runs a paused DAG this once and leaves its schedule off, where unpausing would turn it on.
         drain = self.dag(dag_id)["scheduling_state"] != "active"
         body = {"logical_date": None, "conf": params or {}, "drain_dag": drain}
-        return Run(self, dag_id, self.send("POST", f"/api/v2/dags/{dag_id}/dagRuns", json=body)["dag_run_id"])
+        return DagRun(self, dag_id, self.send("POST", f"/api/v2/dags/{dag_id}/dagRuns", json=body)["dag_run_id"])
 
 
 @dataclass(frozen=True)
-class Run:
+class DagRun:
     client: AirflowClient
     dag_id: str
     run_id: str

@@ -25,8 +25,8 @@ TASK_MODULES = (
     "airflow.sdk.execution_time.supervisor",
     "airflow.sdk.execution_time.task_runner",
     "msc_lib.steps.runner",
-    "numba",
     "pandas",
+    "pyarrow.dataset",
 )
 PR_SET_PDEATHSIG = 1
 RESTART_SECONDS = 1
@@ -44,6 +44,7 @@ def api_server() -> None:
 def scheduler() -> None:
     for module in TASK_MODULES:
         import_module(module)
+    import_module("numba").njit(lambda: None)()  # numba loads most of itself on a first call
     mark_jobs_ended("SchedulerJob")
     airflow("scheduler", "--skip-serve-logs")  # its log server would listen on every interface
 

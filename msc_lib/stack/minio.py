@@ -2,8 +2,6 @@
 
 import os
 
-import minio
-
 from msc_lib.stack.access import HOST, STORE_USER
 from msc_lib.stack.programs import program
 from msc_lib.stack.service import Service
@@ -28,12 +26,3 @@ class Minio(Service):
 
     def answers(self) -> bool:
         return self.fetch("/minio/health/cluster") is not None
-
-    def client(self) -> minio.Minio:
-        secret = self.home.access().secrets[STORE_USER]
-        return minio.Minio(f"{HOST}:{self.port}", access_key=STORE_USER, secret_key=secret, secure=False)
-
-    def create_bucket(self, name: str) -> None:
-        client = self.client()
-        if not client.bucket_exists(name):
-            client.make_bucket(name)

@@ -27,7 +27,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
 }
 
 
-def parse_params(options: Sequence[str], params: Mapping[str, Any]) -> dict[str, object]:
+def parse_options(options: Sequence[str], params: Mapping[str, Any]) -> dict[str, object]:
     values: dict[str, object] = {}
     for option in options:
         name, equals, text = option.partition("=")

@@ -9,6 +9,7 @@ from msc_lib.stack.airflow import Airflow
 from msc_lib.stack.home import ACCESS_FILE, Home
 from msc_lib.stack.minio import Minio
 from msc_lib.stack.postgres import Postgres
+from msc_lib.storage.s3_store import S3Store
 
 
 class Stack:
@@ -46,7 +47,7 @@ class Stack:
         access = self.home.access()
         databases.create_source(access, source)
         databases.create_database(access, results, RESULTS_OWNER)
-        self.minio.create_bucket(bucket)
+        S3Store(access.connections(bucket=bucket)).create_bucket()
 
     def prepare_results(self) -> None:
         # Imported here, since `msc status` and `msc down` need neither Alembic nor Arrow.

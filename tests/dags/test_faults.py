@@ -10,8 +10,7 @@ from msc_lib.stack.access import AIRFLOW
 from msc_lib.storage import registry
 from msc_lib.storage.loading import load_samples
 from msc_lib.storage.s3_store import S3Store
-from tests.pipeline import execute
-from tests.stack.harness import until
+from tests.stack.harness import execute, until
 
 pytestmark = pytest.mark.airflow
 

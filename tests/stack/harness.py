@@ -14,9 +14,12 @@ import psutil
 import psycopg2
 
 from msc_lib.stack import databases
-from msc_lib.stack.access import BUCKET, RESULTS, RESULTS_OWNER, SOURCE
-from msc_lib.stack.airflow_client import FINISHED, AirflowClient, Run
+from msc_lib.stack.access import RESULTS, RESULTS_OWNER, SOURCE
+from msc_lib.stack.airflow_client import FINISHED, AirflowClient, DagRun
 from msc_lib.stack.stack import Stack
+from msc_lib.storage.registry import MODELS_FOLDER
+from msc_lib.storage.runs import WORK_FOLDER
+from msc_lib.storage.s3_store import S3Store
 
 
 def until(condition: Callable[[], Any], seconds: float = 240) -> Any:
@@ -27,7 +30,13 @@ def until(condition: Callable[[], Any], seconds: float = 240) -> Any:
     return result
 
 
-class WatchedRun(Run):
+def execute(url: str, statement: str, *values: object) -> list[tuple]:
+    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
+        cursor.execute(statement, values or None)
+        return [] if cursor.description is None else cursor.fetchall()
+
+
+class WatchedRun(DagRun):
     def wait(self) -> str:
         """Returns "success" or "failed"."""
         until(lambda: self.state() in FINISHED)
@@ -111,9 +120,8 @@ class Harness:
         self.pause("msc_annotate", paused=False)
         for database in (SOURCE, RESULTS):
             databases.drop_database(self.access, database)
-        store = self.minio.client()
-        for item in store.list_objects(BUCKET, recursive=True):
-            store.remove_object(BUCKET, item.object_name)
+        for folder in (MODELS_FOLDER, WORK_FOLDER):
+            S3Store(self.connections).remove(folder)
         self.servers.create_storage()
         self.servers.prepare_results()
 
@@ -128,12 +136,9 @@ class Harness:
     def pause(self, dag_id: str, paused: bool = True) -> None:
         self.client.send("PATCH", f"/api/v2/dags/{dag_id}", json={"is_paused": paused})
 
-    def query(self, statement: str, *arguments: object) -> list[tuple]:
+    def query(self, statement: str, *values: object) -> list[tuple]:
         """Runs a statement on the results database."""
-        url = self.access.database_url(RESULTS_OWNER, RESULTS)
-        with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
-            cursor.execute(statement, arguments or None)
-            return cursor.fetchall() if cursor.description else []
+        return execute(self.access.database_url(RESULTS_OWNER, RESULTS), statement, *values)
 
     def msc(self, *arguments: str | Path, **environment: str) -> subprocess.CompletedProcess[str]:
         return msc(*arguments, MSC_HOME=str(self.home.path), **environment)

@@ -1,16 +1,9 @@
-from contextlib import closing
-
-import psycopg2
 import psycopg2.errors
 import pytest
 
+from tests.stack.harness import execute
+
 pytestmark = pytest.mark.services
-
-
-def execute(url, statement):
-    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
-        cursor.execute(statement)
-        return cursor.fetchall() if cursor.description else None
 
 
 def test_the_source_reader_reads_what_the_owner_creates_later(connections, source_owner_url):

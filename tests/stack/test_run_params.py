@@ -1,7 +1,7 @@
 import pytest
 
 from msc_lib.errors import MscError
-from msc_lib.stack.run_params import parse_params
+from msc_lib.stack.run_params import parse_options
 
 SCHEMAS = {
     "patients": {"type": ["null", "integer"]},
@@ -32,7 +32,7 @@ PARAMS = {name: {"schema": schema} for name, schema in SCHEMAS.items()}
     ],
 )
 def test_a_value_takes_the_type_of_its_parameter(option, value):
-    (parsed,) = parse_params([option], PARAMS).values()
+    (parsed,) = parse_options([option], PARAMS).values()
     assert (parsed, type(parsed)) == (value, type(value))
 
 
@@ -51,4 +51,4 @@ def test_a_value_takes_the_type_of_its_parameter(option, value):
 )
 def test_what_does_not_fit_is_refused(options, message):
     with pytest.raises(MscError, match=message):
-        parse_params(options, PARAMS)
+        parse_options(options, PARAMS)

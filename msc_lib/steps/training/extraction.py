@@ -58,9 +58,9 @@ def extract_notes(source: Source, work: Workspace, kind: Kind, corrections: Mapp
     if not notes:
         raise _nothing_to_learn_from(left_out)
     if billing:
-        labelled = _labelled(pa.concat_tables(admissions), billing)
-        work.write_table(extracted.ADMISSIONS_FILE, labelled)
-        digest.update(_content(pa.table({"codes": pc.binary_join(labelled["codes"], " ")})))
+        coded = _with_codes(pa.concat_tables(admissions), billing)
+        work.write_table(extracted.ADMISSIONS_FILE, coded)
+        digest.update(_content(pa.table({"codes": pc.binary_join(coded["codes"], " ")})))
     else:
         work.write_json(extracted.CORRECTIONS_FILE, corrections)
         digest.update(json.dumps(corrections).encode())
@@ -95,7 +95,7 @@ def _usable_notes(source: Source, billing: Billing | None, left_out: Counter[str
         yield pa.table(columns, schema=extracted.NOTES)
 
 
-def _labelled(admissions: pa.Table, billing: Billing) -> pa.Table:
+def _with_codes(admissions: pa.Table, billing: Billing) -> pa.Table:
     place = np.searchsorted(billing.admissions["admission"].to_numpy(), admissions["admission"].to_numpy())
     billed = billing.admissions.take(place)
     columns = [admissions["admission"], admissions["split_min"], admissions["count_all"], billed["chapters"]]
