@@ -1,12 +1,13 @@
-"""Reads the connections msc_source, msc_results and msc_store from Airflow."""
+"""Reads the connections msc_source, msc_results, msc_store and msc_kubernetes from Airflow."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from pydantic import SecretStr
 from sqlalchemy import URL
 
+from msc_lib.airflow.pods import KUBERNETES_CONNECTION
 from msc_lib.errors import MscError
 from msc_lib.storage.connections import Connections
 
@@ -29,20 +30,36 @@ def resolve_connections_outside_airflow() -> Connections:
     return _connections(Connection.get_connection_from_secrets)
 
 
-def _connections(get: Callable[[str], Any]) -> Connections:
-    """A missing one is an error only for a step that needs it."""
+def require_kubernetes_connection() -> None:
+    from airflow.sdk import Connection
     from airflow.sdk.exceptions import AirflowNotFoundException
 
-    urls: dict[str, SecretStr | None] = {}
+    try:
+        Connection.get(KUBERNETES_CONNECTION)
+    except AirflowNotFoundException:
+        raise MscError(
+            f"MSC_PODS is on, but the connection {KUBERNETES_CONNECTION} is not set. Add it in Airflow "
+            "(Admin > Connections), with the type Kubernetes and either in_cluster or a kubeconfig."
+        ) from None
+
+
+def _connections(get: Callable[[str], Any]) -> Connections:
+    """For a missing one, MSC_SOURCE_URL or the like stands in; else it is an error for the steps that need it."""
+    from airflow.sdk.exceptions import AirflowNotFoundException
+
+    urls: dict[str, Any] = {}
     for service, build in {"source": _database_url, "results": _database_url, "store": _store_url}.items():
-        try:
-            urls[service] = SecretStr(build(get(f"msc_{service}")))
-        except AirflowNotFoundException:
-            urls[service] = None
-    return Connections(source_url=urls["source"], results_url=urls["results"], store_url=urls["store"])
+        with suppress(AirflowNotFoundException):
+            urls[f"{service}_url"] = build(get(f"msc_{service}"))
+    return Connections(**urls)
 
 
 def _database_url(connection: Any) -> str:
+    if connection.extra_dejson.get("iam"):
+        raise MscError(
+            f"The connection {connection.conn_id} has the extra iam, and msc cannot fetch a token. "
+            "Give it a password or a client certificate."
+        )
     options = {name: str(value) for name, value in connection.extra_dejson.items() if name not in _HOOK_EXTRAS}
     url = URL.create(
         "postgresql",

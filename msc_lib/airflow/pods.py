@@ -6,6 +6,7 @@ from typing import Any
 from msc_lib.errors import MscError
 
 GPU = "nvidia.com/gpu"
+KUBERNETES_CONNECTION = "msc_kubernetes"
 NO_RETRY = "Trying again would not help."  # `msc step` ends the message of a lasting fault with this
 _SCRATCH = "/tmp"
 _SWITCH = {"true": True, "1": True, "false": False, "0": False, "": False}
@@ -32,7 +33,7 @@ def pod_options(*, gpu: bool) -> dict[str, Any]:
     tolerations = settings.tolerations + [{"key": GPU, "operator": "Exists", "effect": "NoSchedule"}] * bool(gpus)
     return {
         # Left out, the operator would fall back to whichever cluster the worker's own kubeconfig names.
-        "kubernetes_conn_id": "msc_kubernetes",
+        "kubernetes_conn_id": KUBERNETES_CONNECTION,
         "namespace": settings.namespace,
         "image": (gpu and settings.train_image) or settings.image,
         "image_pull_secrets": [k8s.V1LocalObjectReference(name=name) for name in settings.image_pull_secrets],
@@ -73,6 +74,8 @@ def pod_options(*, gpu: bool) -> dict[str, Any]:
         "log_pod_spec_on_failure": False,
         "log_events_on_failure": True,  # where an eviction or a kill for memory shows
         "retry_policy": PodRetryPolicy(),
+        # As a container's first process, a step never gets SIGTERM. It has nothing to clean up, and holds a GPU.
+        "termination_grace_period": 1,
         "on_finish_action": "delete_pod",
         "durable": True,  # a worker that restarts finds its running pod again
         "deferrable": False,  # a deferred task streams no log, and needs a triggerer

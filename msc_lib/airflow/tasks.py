@@ -1,10 +1,9 @@
 """One task for each step. The same step code runs on the worker or, with MSC_PODS=true, in a pod."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import Asset, get_current_context, task
+from airflow.sdk import Asset, Context, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from msc_lib.airflow.pods import pod_options, pods_enabled
@@ -15,8 +14,6 @@ from msc_lib.steps.run_key import run_key
 
 # An event on this asset says that another model is current.
 CURRENT_MODELS = Asset("msc_current_models")
-# 5, 10, 20 ... seconds: some five minutes in all, which outlasts a server's restart.
-RETRIES = {"retries": 6, "retry_delay": timedelta(seconds=5), "retry_exponential_backoff": 2}
 _CHANGES_CURRENT = ("promoted", "approved", "pinned")
 
 
@@ -65,6 +62,16 @@ def shard_tasks(pipeline: Pipeline, name: str, shards: Any) -> Any:
     return on_worker.expand(shard=shards)
 
 
+def record_failure(context: Context) -> None:
+    """A step records its own failure, but not if it was killed, or if its pod never reached the database."""
+    from msc_lib.airflow.connections import resolve_connections
+    from msc_lib.storage.database import results_database
+    from msc_lib.storage.runs import fail_unfinished
+
+    with results_database(resolve_connections()).transaction() as transaction:
+        fail_unfinished(transaction, context["dag"].dag_id, context["run_id"])
+
+
 def _pod(step: Step) -> dict[str, Any]:
     options = pod_options(gpu=step.place == "gpu_pod")
     command = ["msc", "step", step.name, "--run", "{{ run_key(dag_run) }}", "--code-version", code_version()]
@@ -72,21 +79,27 @@ def _pod(step: Step) -> dict[str, Any]:
 
 
 def _run_on_worker(pipeline: Pipeline, step: Step, shard: int | None = None) -> dict[str, Any]:
-    from msc_lib.airflow.connections import resolve_connections
+    from msc_lib.airflow.connections import require_kubernetes_connection, resolve_connections
     from msc_lib.steps.runner import run_step, start_run
+    from msc_lib.storage.connections import MissingConnectionError
 
-    context = get_current_context()
-    dag_run = context["dag_run"]
+    dag_run = get_current_context()["dag_run"]
+    is_first = step == pipeline.steps[0]
     try:
         connections = resolve_connections()
-        if step == pipeline.steps[0]:
-            # An empty field of the form stands for the default.
-            typed = {name: value for name, value in context["params"].items() if value is not None}
+        if is_first:
+            if pods_enabled() and any(each.place != "worker" for each in pipeline.steps):
+                require_kubernetes_connection()
+            # Not `params`, which ignores the form where dag_run_conf_overrides_params is off.
+            # An empty field stands for the default.
+            typed = {name: value for name, value in (dag_run.conf or {}).items() if value is not None}
             by_hand = dag_run.run_type not in ("scheduled", "asset_triggered")
             start_run(connections, pipeline, key_of(dag_run), dag_run.run_id, typed if by_hand else None)
         counts = run_step(connections, key_of(dag_run), step.name, shard)
     except MscError as error:
-        raise error if error.may_pass else AirflowFailException(str(error)) from None
+        # Airflow also calls a connection missing when its secrets backend is down. The first step did find it.
+        may_pass = error.may_pass or (isinstance(error, MissingConnectionError) and not is_first)
+        raise error if may_pass else AirflowFailException(str(error)) from None
     if "skipped" in counts:
         raise AirflowSkipException(counts["skipped"])
     return counts

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.errors import MscError
-from msc_lib.models.files import Kind
 from msc_lib.sections.params import SectionParams
 from msc_lib.steps.params import (
     COMMAND_LINE_ONLY,
@@ -18,7 +17,10 @@ from msc_lib.steps.params import (
     parse_params,
 )
 
-MODEL_PARAMS: dict[Kind, type[Any]] = {"colorer": ColorerParams, "sections": SectionParams}
+if TYPE_CHECKING:
+    from msc_lib.models.files import Kind  # with numpy, which would triple the time to parse a DAG file
+
+MODEL_PARAMS: dict["Kind", type[Any]] = {"colorer": ColorerParams, "sections": SectionParams}
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Step:
 @dataclass(frozen=True)
 class Pipeline:
     dag_id: str
-    kind: Kind | None
+    kind: "Kind | None"
     parameters: tuple[type, ...]
     steps: tuple[Step, ...]
 
@@ -61,7 +63,7 @@ class Pipeline:
         return complete
 
 
-def _training(kind: Kind, *model_steps: Step) -> Pipeline:
+def _training(kind: "Kind", *model_steps: Step) -> Pipeline:
     closing = (Step("evaluate", "training", "pod"), Step("register", "training"), Step("promote", "training"))
     parameters = (SubsetParams, MODEL_PARAMS[kind], GateParams, SavingParams)
     return Pipeline(f"msc_train_{kind}", kind, parameters, (Step("extract", "training"), *model_steps, *closing))

@@ -51,6 +51,13 @@ def set_state(transaction: Transaction, key: str, state: State, message: str | N
     )
 
 
+def fail_unfinished(transaction: Transaction, dag_id: str, airflow_run_id: str) -> None:
+    query = """SELECT run_key FROM msc_data.runs
+               WHERE (dag_id, airflow_run_id, state) = (%(dag_id)s, %(run_id)s, 'running')"""
+    for row in transaction.rows(query, dag_id=dag_id, run_id=airflow_run_id):
+        set_state(transaction, row.run_key, "failed", "A task was killed or could not start. Its log says why.")
+
+
 def set_note_counts(
     transaction: Transaction, key: str, written: int, skipped: int, unchanged: int = 0, removed: int = 0
 ) -> None:

@@ -1,6 +1,7 @@
 """A real etcd, kube-apiserver and kube-scheduler on loopback, with RBAC and Pod Security admission on."""
 
 import json
+import os
 import secrets
 import socket
 import ssl
@@ -14,10 +15,11 @@ import httpx
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.docs.pages import shell
 from tests.stack.harness import until
 
 HOST = "127.0.0.1"
-PACKAGES = ("kubernetes-server 1.34.*", "etcd")
+PACKAGES = ("kubernetes-server 1.34.*", "kubernetes-client 1.34.*", "etcd")
 
 
 @dataclass
@@ -25,6 +27,13 @@ class ControlPlane:
     url: str
     certificate: Path
     token: str
+    kubectl: Path
+
+    def shell(self, script: str) -> str:
+        """Runs commands in the cluster's folder, where kubectl reaches this cluster as its administrator."""
+        folder = self.certificate.parent
+        path = f"{self.kubectl.parent}{os.pathsep}{os.environ['PATH']}"
+        return shell(script, folder, PATH=path, HOME=str(folder), KUBECONFIG=str(folder / "kubeconfig"), NO_PROXY=HOST)
 
     def client(self, token: str) -> httpx.Client:
         return httpx.Client(
@@ -45,16 +54,12 @@ class ControlPlane:
         return response.json()
 
     def create(self, manifest: dict) -> dict:
-        version, namespace = manifest["apiVersion"], manifest["metadata"].get("namespace")
-        plural = manifest["kind"].lower().replace("policy", "policie") + "s"
+        namespace = manifest["metadata"].get("namespace")
         scope = f"/namespaces/{namespace}" if namespace else ""
-        return self.send("POST", f"/{'apis' if '/' in version else 'api'}/{version}{scope}/{plural}", manifest)
+        return self.send("POST", f"/api/v1{scope}/{manifest['kind'].lower()}s", manifest | {"apiVersion": "v1"})
 
     def token_of(self, namespace: str, account: str) -> str:
-        request = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}}
-        return self.send("POST", f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token", request)["status"][
-            "token"
-        ]
+        return self.shell(f"kubectl -n {namespace} create token {account}").strip()
 
     def kubeconfig(self, token: str) -> str:
         cluster = {"server": self.url, "certificate-authority": str(self.certificate)}
@@ -82,7 +87,9 @@ def free_ports(count: int) -> list[int]:
 def control_plane(folder: Path, program: Callable[[str], Path]) -> Iterator[ControlPlane]:
     etcd_port, peer_port, api_port = free_ports(3)
     etcd, peer = f"http://{HOST}:{etcd_port}", f"http://{HOST}:{peer_port}"
-    plane = ControlPlane(f"https://{HOST}:{api_port}", folder / "apiserver.crt", secrets.token_hex())
+    plane = ControlPlane(
+        f"https://{HOST}:{api_port}", folder / "apiserver.crt", secrets.token_hex(), program("kubectl")
+    )
     key = ec.generate_private_key(ec.SECP256R1()).private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     )

@@ -144,9 +144,7 @@ def running_node(plane: ControlPlane, scratch: Path) -> Iterator[Node]:
             "conditions": [{"type": "Ready", "status": "True"}],
         }
         metadata = {"name": NAME, "labels": LABELS}
-        plane.create(
-            {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": {"taints": [TAINT]}, "status": status}
-        )
+        plane.create({"kind": "Node", "metadata": metadata, "spec": {"taints": [TAINT]}, "status": status})
         threads = [threading.Thread(target=work, daemon=True) for work in (server.serve_forever, keep_in_sync)]
         for thread in threads:
             thread.start()

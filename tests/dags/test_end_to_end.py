@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from msc_lib.stack.airflow_connections import embedded_connections
 from msc_lib.storage.csv_source import CsvSource
 from tests.stack.harness import until
 
@@ -51,4 +52,16 @@ def test_an_empty_notes_table_fails_at_once_with_its_cause(stack, site):
     run = stack.trigger("msc_train_sections")
     assert run.wait() == "failed"
     assert "note tables are empty" in run.errors()["extract"]
+    assert run.named("extract")[0]["try_number"] == 1
+
+
+def test_a_missing_connection_fails_the_first_task_at_once_with_its_remedy(stack, site):
+    stack.client.send("DELETE", "/api/v2/connections/msc_store")
+    try:
+        run = stack.trigger("msc_train_sections")
+        assert run.wait() == "failed"
+    finally:
+        restored = embedded_connections(stack.access)["msc_store"] | {"connection_id": "msc_store"}
+        stack.client.send("POST", "/api/v2/connections", json=restored)
+    assert "msc_store is not set. Add it in Airflow" in run.errors()["extract"]
     assert run.named("extract")[0]["try_number"] == 1

@@ -23,7 +23,7 @@ for dag in bag.dags.values():
     dags[dag.dag_id] = {
         "steps": [task.task_id for task in tasks],
         "in_pods": [task.task_id for task in tasks if task.task_type == "KubernetesPodOperator"],
-        "retries": min(task.retries for task in tasks),
+        "retries": min(task.retries for task in tasks), "bounded": all(task.execution_timeout for task in tasks),
         "owners": dag.owner, "tags": list(dag.tags), "catchup": dag.catchup, "runbook": dag.doc_md,
         "params": {name: dag.params.get_param(name).description for name in dag.params},
     }
@@ -40,7 +40,7 @@ def parsed(request, tmp_path_factory):
 
 
 def test_parsing_imports_nothing_heavy(parsed):
-    assert not {"torch", "sklearn", "gensim", "numba", "scipy"} & set(parsed["modules"])
+    assert not {"torch", "sklearn", "gensim", "numba", "scipy", "safetensors"} & set(parsed["modules"])
 
 
 def test_each_dag_has_one_task_for_each_step(parsed):
@@ -55,6 +55,7 @@ def test_each_dag_is_owned_retried_and_explained(parsed):
     for dag_id, dag in parsed["dags"].items():
         assert (dag["owners"], dag["tags"], dag["catchup"]) == ("msc", ["msc"], False)
         assert dag["retries"] > 0
+        assert dag["bounded"]
         assert len(dag["runbook"]) > 300
         assert dag["params"].keys() == PIPELINES[dag_id].checked({}).keys()
         assert all(dag["params"].values())

@@ -1,0 +1,62 @@
+"""Connections as people enter them, read through Airflow's own task SDK."""
+
+import json
+
+import pytest
+
+from msc_lib.airflow.connections import require_kubernetes_connection, resolve_connections
+from msc_lib.errors import MscError
+from msc_lib.storage.database import results_database
+from tests.docs.pages import commands
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def enter(monkeypatch, tmp_path):
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
+    return lambda name, **fields: monkeypatch.setenv(f"AIRFLOW_CONN_MSC_{name}", json.dumps(fields))
+
+
+def test_the_manuals_two_files_name_the_same_services(monkeypatch):
+    for line in commands("docs/kubernetes.md", "A new Airflow, from the Helm chart")[1].splitlines():
+        monkeypatch.setenv(*line.split("=", 1))
+    resolved = [f"MSC_{name.upper()}={url.get_secret_value().rstrip('?')}" for name, url in resolve_connections()]
+    assert resolved == commands("docs/kubernetes.md", "The pods' namespace")[1].splitlines()
+
+
+def test_any_password_and_libpqs_extras_arrive_and_the_hooks_own_do_not(enter):
+    extra = {"sslmode": "verify-full", "connect_timeout": 3, "cursor": "dictcursor", "iam": False}
+    enter("RESULTS", conn_type="postgres", host="db", login="me@site", password="p@ss/w:rd% +?#", extra=extra)
+    engine = results_database(resolve_connections()).engine
+    arguments = engine.dialect.create_connect_args(engine.url)[1]
+    assert (arguments["user"], arguments["password"]) == ("me@site", "p@ss/w:rd% +?#")
+    assert (arguments["sslmode"], arguments["connect_timeout"]) == ("verify-full", "3")
+    assert not {"cursor", "iam"} & arguments.keys()
+
+
+def test_the_variable_that_the_error_suggests_stands_in_for_a_missing_connection(monkeypatch):
+    with pytest.raises(MscError, match=r"msc_results is not set.*MSC_RESULTS_URL"):
+        results_database(resolve_connections())
+    monkeypatch.setenv("MSC_RESULTS_URL", "postgresql://db/results")
+    assert results_database(resolve_connections()).engine.url.database == "results"
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "cause"),
+    [
+        ("SOURCE", {"conn_type": "postgres", "extra": {"iam": True}}, "msc_source has the extra iam.*a password"),
+        ("STORE", {"conn_type": "http", "host": "s3", "login": "a", "password": "b"}, 'msc_store needs.*"bucket"'),
+    ],
+)
+def test_a_connection_that_cannot_work_is_refused(enter, name, fields, cause):
+    enter(name, **fields)
+    with pytest.raises(MscError, match=cause):
+        resolve_connections()
+
+
+def test_pods_need_their_connection(enter):
+    with pytest.raises(MscError, match=r"msc_kubernetes is not set. Add it"):
+        require_kubernetes_connection()
+    enter("KUBERNETES", conn_type="kubernetes")
+    require_kubernetes_connection()
