@@ -1,14 +1,12 @@
 """Figures that compare predicted topics with reference ones."""
 
-from collections import Counter
-from collections.abc import Sequence
-
+import pandas as pd
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from msc_lib.models.metric import Metric
 
 
-def overall_figures(truth: Sequence[str], predicted: Sequence[str], variant: str | None = None) -> list[Metric]:
+def overall_figures(truth: pd.Series, predicted: pd.Series, variant: str | None = None) -> list[Metric]:
     """The macro average is over the topics of the reference."""
     f1 = precision_recall_fscore_support(truth, predicted, labels=sorted(set(truth)), zero_division=0)[2]
     return [
@@ -17,7 +15,7 @@ def overall_figures(truth: Sequence[str], predicted: Sequence[str], variant: str
     ]
 
 
-def topic_figures(truth: Sequence[str], predicted: Sequence[str]) -> list[Metric]:
+def topic_figures(truth: pd.Series, predicted: pd.Series) -> list[Metric]:
     topics = sorted(set(truth))
     columns = precision_recall_fscore_support(truth, predicted, labels=topics, zero_division=0)
     figures = [
@@ -25,5 +23,5 @@ def topic_figures(truth: Sequence[str], predicted: Sequence[str]) -> list[Metric
         for name, column in zip(("precision", "recall", "f1", "support"), columns, strict=True)
         for topic, value in zip(topics, column, strict=True)
     ]
-    confusion = sorted(Counter(zip(truth, predicted, strict=True)).items())
-    return figures + [Metric("confusion", count, label=topic, predicted=given) for (topic, given), count in confusion]
+    confusion = pd.DataFrame({"topic": truth, "given": predicted}).value_counts().sort_index().reset_index().to_numpy()
+    return figures + [Metric("confusion", count, label=topic, predicted=given) for topic, given, count in confusion]

@@ -4,10 +4,11 @@ The reference topics come from the header table, which a model also holds. So a 
 out from its table and from its classifier's training; `table_agreement` alone is of the model as it serves.
 """
 
-from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
+import pyarrow as pa
 
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
@@ -32,49 +33,49 @@ NOT_FOUND = "not_found"
 
 def measure(work: Workspace, params: SectionParams, model: Model) -> list[Metric]:
     table = read_table(work)
-    lexicon, serving, held_out = Lexicon(table), open_labeler(model), open_held_out_labeler(model)
-    is_reference = lexicon.certain & ~lexicon.columns.corrected
-    commonest = _commonest_topics(work)
-    truth: list[str] = []
-    predicted: list[str] = []
-    served: list[str] = []
-    baseline: list[str] = []
-    for notes in sample_notes(work, TEST_CHARACTERS, TEST):
-        batch, categories = TextBatch(notes["text"].to_pylist()), notes["category"].to_pylist()
-        outline = find_outline(batch, lexicon)
-        rows = np.flatnonzero((outline.sections["parent"] == ABSENT) & is_reference[outline.sections["entry"]])
-        found = outline.sections[rows]
-        truth += [lexicon.topics[topic] for topic in found["topic"]]
-        baseline += [commonest.get(category, "other") for category in Contexts.of(outline, categories, rows).categories]
-        for labeler, topics in ((held_out, predicted), (serving, served)):
-            topic_at = _topics_by_offset(labeler, batch, categories)
-            topics += [topic_at.get(offset, NOT_FOUND) for offset in found["header_start"].tolist()]
-    if not truth:
+    lexicon, labelers = Lexicon(table), {"held_out": open_held_out_labeler(model), "served": open_labeler(model)}
+    parts = [_compared(notes, lexicon, labelers) for notes in sample_notes(work, TEST_CHARACTERS, TEST)]
+    if not any(map(len, parts)):
         raise MscError(
             "No note of the test split has a header whose topic is known, so the section model cannot be scored. "
             "Give it the notes of more patients."
         )
+    sections = pd.concat(parts, ignore_index=True)
+    truth, baseline = sections["truth"], sections["category"].map(_commonest_topics(work)).fillna("other")
     return [
-        *overall_figures(truth, predicted),
+        *overall_figures(truth, sections["held_out"]),
         *overall_figures(truth, baseline, BASELINE),
-        *topic_figures(truth, predicted),
-        Metric("table_agreement", float(np.mean(np.array(truth) == np.array(served)))),
+        *topic_figures(truth, sections["held_out"]),
+        Metric("table_agreement", float((truth == sections["served"]).mean())),
         Metric("corrections_honored", _corrections_honored(table, stored_table(model))),
     ]
 
 
-def _topics_by_offset(labeler: Labeler, batch: TextBatch, categories: list[str]) -> dict[int, str]:
+def _compared(notes: pa.Table, lexicon: Lexicon, labelers: Mapping[str, Labeler]) -> pd.DataFrame:
+    """The top-level sections whose topic our table settles, by header offset, with each labeler's topic for them."""
+    batch, categories = TextBatch(notes["text"].to_pylist()), notes["category"].to_pylist()
+    outline, is_reference = find_outline(batch, lexicon), lexicon.certain & ~lexicon.columns.corrected
+    rows = np.flatnonzero((outline.sections["parent"] == ABSENT) & is_reference[outline.sections["entry"]])
+    found, contexts = outline.sections[rows], Contexts.of(outline, categories, rows)
+    given = {
+        name: _topics_by_offset(labeler, batch, categories).reindex(found["header_start"], fill_value=NOT_FOUND)
+        for name, labeler in labelers.items()
+    }
+    return pd.DataFrame(given).assign(category=contexts.categories, truth=np.take(lexicon.topics, found["topic"]))
+
+
+def _topics_by_offset(labeler: Labeler, batch: TextBatch, categories: list[str]) -> pd.Series:
     sections = labeler.label(batch, categories)
     headed = sections.header != ABSENT
     offsets = (batch.bounds[sections.note] + sections.header_start)[headed]
-    return dict(zip(offsets.tolist(), (sections.topics[topic] for topic in sections.topic[headed]), strict=True))
+    return pd.Series(np.take(sections.topics, sections.topic[headed]), offsets)
 
 
 def _commonest_topics(work: Workspace) -> dict[str, str]:
     """The baseline: for each note category, its most frequent topic outside the test split."""
-    sections = work.read_table(LABELED_FILE, ["split", "category", "topic"]).filter(pc.field("split") != TEST)
-    counts = Counter(zip(sections["category"].to_pylist(), sections["topic"].to_pylist(), strict=True))
-    return dict(pair for pair, _ in reversed(counts.most_common()))
+    sections = work.read_table(LABELED_FILE, ["split", "category", "topic"]).to_pandas()
+    by_category = sections[sections["split"] != TEST].groupby("category")["topic"]
+    return {category: topics.value_counts().idxmax() for category, topics in by_category}
 
 
 def _corrections_honored(today: HeaderTable, held: HeaderTable) -> float:

@@ -111,6 +111,13 @@ def test_notes_without_headers_are_refused(tmp_path):
         trained(with_text(extracted(tmp_path, notes=10), "Doing well."), SectionParams())
 
 
+def test_a_test_split_with_only_unknown_headers_cannot_score_a_model(tmp_path):
+    work = extracted(tmp_path, notes=60)
+    model = trained(work, SectionParams())
+    with pytest.raises(MscError, match="cannot be scored"):
+        measure(with_text(work, "ZEBRA CHECKLIST:\nAll done."), SectionParams(), model)
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_notes_with_a_single_empty_section_can_be_learned_from(tmp_path, preset):
     model = trained(with_text(extracted(tmp_path, notes=40), "PLAN:"), SectionParams(preset=preset))
