@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from msc_lib.text.batch import TextBatch
+from msc_lib.text.compiled import njit
 
-_CR, _LF = 13, 10
+_CR, _LF, _AMPERSAND, _LT, _GT = map(ord, "\r\n&<>")
 # A parser turns a raw CR into LF, and an escaped one breaks no line: so a CR that stands alone also gets a <br>.
 _ESCAPES = ("&amp;", "&lt;", "&gt;", "&#13;", "&#13;<br>")
-_AMPERSAND, _LESS, _GREATER, _CR_BEFORE_LF, _LONE_CR = range(len(_ESCAPES))
-_PLAIN = -1
+_ESCAPED_AMPERSAND, _ESCAPED_LT, _ESCAPED_GT, _CR_BEFORE_LF, _LONE_CR = range(len(_ESCAPES))
+_BLOCK = 64
+_LONGEST_ESCAPE = max(map(len, _ESCAPES))
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,40 @@ def _enclosing(
     return start, end
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
+def _is_plain(character: int) -> bool:
+    """It is written as its own one byte."""
+    return (character < 0x80) & (character != _CR) & (character != _AMPERSAND) & (character != _LT) & (character != _GT)
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _copy_plain(text: NDArray[np.uint32], out: NDArray[np.uint8]) -> int:
+    """Copies the characters before the first that is not plain, and says how many. It may write past them."""
+    for first in range(0, len(text), _BLOCK):
+        block, target, all_plain = text[first : first + _BLOCK], out[first:], True
+        for at in range(len(block)):  # with no early exit, so that it compiles to vector instructions
+            target[at] = block[at]
+            all_plain &= _is_plain(block[at])
+        if not all_plain:
+            while _is_plain(text[first]):
+                first += 1
+            return first
+    return len(text)
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _write_utf8(character: int, out: NDArray[np.uint8], size: int) -> int:
+    """For one beyond ASCII. Returns the new size."""
+    if 0xD800 <= character <= 0xDFFF:  # UTF-8 has no form for half a surrogate pair
+        character = 0xFFFD
+    trailing = 1 + (character >= 0x800) + (character >= 0x10000)
+    out[size] = (0xFF80 >> trailing) & 0xFF | character >> 6 * trailing
+    for byte in range(1, trailing + 1):
+        out[size + byte] = 0x80 | (character >> 6 * (trailing - byte)) & 0x3F
+    return size + trailing + 1
+
+
+@njit(cache=True, nogil=True)
 def _write(
     text: NDArray[np.uint32],
     bounds: NDArray[np.int64],
@@ -85,9 +119,10 @@ def _write(
     piece_bytes: NDArray[np.uint8],
     piece_bounds: NDArray[np.int64],
 ) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    # Unsigned indexes spare the check for a negative one, in the loops that see every byte.
     capacity = len(text)
-    for character in text:
-        capacity += 8 * ((character >= 0x80) | (character == _CR) | (character == 38) | (character | 2 == 62))
+    for at in range(len(text)):
+        capacity += _LONGEST_ESCAPE * (not _is_plain(text[at]))
     for tag in tags:
         capacity += piece_bounds[tag + 1] - piece_bounds[tag]
     out = np.empty(capacity, np.uint8)
@@ -96,33 +131,22 @@ def _write(
     for note in range(len(bounds) - 1):
         at, last = bounds[note], bounds[note + 1]
         while event < len(tags) and positions[event] - note <= last:
-            piece = _PLAIN
             stop = positions[event] - note
-            while at < stop and piece == _PLAIN:
-                character = text[at]
-                at += 1
-                if character == 38:
-                    piece = _AMPERSAND
-                elif character | 2 == 62:
-                    piece = _LESS if character == 60 else _GREATER
-                elif character == _CR:
+            plain = _copy_plain(text[at:stop], out[size:])
+            at, size = at + plain, size + plain
+            if at == stop:
+                piece, event = tags[event], event + 1
+            else:
+                character, at = int(text[at]), at + 1
+                if character >= 0x80:
+                    size = _write_utf8(character, out, size)
+                    continue
+                if character == _CR:
                     piece = _CR_BEFORE_LF if at < last and text[at] == _LF else _LONE_CR
-                elif character < 0x80:
-                    out[size] = character
-                    size += 1
                 else:
-                    if 0xD800 <= character <= 0xDFFF:  # UTF-8 has no form for half a surrogate pair
-                        character = np.uint32(0xFFFD)
-                    trailing = 1 + (character >= 0x800) + (character >= 0x10000)
-                    out[size] = (0xFF80 >> trailing) & 0xFF | character >> 6 * trailing
-                    for byte in range(1, trailing + 1):
-                        out[size + byte] = 0x80 | (character >> 6 * (trailing - byte)) & 0x3F
-                    size += trailing + 1
-            if piece == _PLAIN:
-                piece = tags[event]
-                event += 1
+                    piece = _ESCAPED_LT if character == _LT else _ESCAPED_GT if character == _GT else _ESCAPED_AMPERSAND
             for byte in range(piece_bounds[piece], piece_bounds[piece + 1]):
-                out[size] = piece_bytes[byte]
+                out[np.uint64(size)] = piece_bytes[np.uint64(byte)]
                 size += 1
         offsets[note + 1] = size
     return offsets, out[:size]

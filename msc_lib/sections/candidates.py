@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -29,6 +28,7 @@ from msc_lib.sections.phrases import (
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.scanning import Text, after_blanks, after_line_break, is_digit, is_small
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL
+from msc_lib.text.compiled import njit
 
 CANDIDATE = np.dtype(
     [

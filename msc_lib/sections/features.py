@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from msc_lib.sections.contexts import UNTOLD, Contexts
 from msc_lib.sections.scanning import read_word
 from msc_lib.text.characters import ACCENT
+from msc_lib.text.compiled import njit
 from msc_lib.text.words import EMPTY_HASH, Words, extend_hash
 
 BITS = 16

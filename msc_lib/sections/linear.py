@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from msc_lib.models.files import Model
 from msc_lib.sections.contexts import Contexts
 from msc_lib.sections.features import BUCKETS, Features, context_features, header_features
+from msc_lib.text.compiled import njit
 
 
 class Linear:

@@ -1,7 +1,6 @@
 """Builds each note's tree of sections from its candidates."""
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -22,6 +21,7 @@ from msc_lib.sections.relations import ALWAYS, PARTS
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.scanning import Text
 from msc_lib.sections.styles import MAIN, WEAKER, compare, main_style
+from msc_lib.text.compiled import njit
 
 # Offsets count from the start of the batch, and `parent` from its first section.
 FOUND = np.dtype(

@@ -5,11 +5,11 @@ unsigned indexes, which spare the check for a negative one.
 """
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, FOLDED, character_table
+from msc_lib.text.compiled import njit
 from msc_lib.text.words import EMPTY_HASH, extend_hash
 
 Text = NDArray[np.uint32]

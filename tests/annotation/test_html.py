@@ -59,6 +59,12 @@ def test_markup_in_a_note_stays_text():
     assert fragment.count("</mark>") == 1
 
 
+def test_a_character_is_escaped_wherever_in_a_long_run_it_stands():
+    texts = ["a" * before + odd + "b" * 70 for before in range(140) for odd in "<é"]
+    bodies = [re.sub("</?div.*?>", "", each) for each in stored_html(Annotations(TextBatch(texts), None, None))]
+    assert bodies == [html.escape(text) for text in texts]
+
+
 def test_a_mark_names_its_chapter_and_its_negation():
     [fragment] = stored_html(marked("[390-459 CHF], no [no 460-519 asthma]"))
     assert re.findall(r'title="(.*?)"', fragment) == ["Circulatory", "Respiratory, negated"]

@@ -1,10 +1,11 @@
 """The tree of a tree-augmented naive Bayes model (Friedman, Geiger and Goldszmidt, 1997)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
+
+from msc_lib.text.compiled import njit
 
 NO_PARENT = -1
 Floats = NDArray[np.float64]
