@@ -1,7 +1,9 @@
 """The `msc` command. A command's module imports what is slow inside its function, so that `--help` is quick."""
 
+import io
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -22,8 +24,18 @@ EXTRA_OF_PACKAGE = {
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+def show_version(asked: bool) -> None:
+    if asked:
+        from msc_lib.code_version import code_version
+
+        typer.echo(f"msc {code_version()}")
+        raise typer.Exit
+
+
 @app.callback()
-def describe() -> None:
+def describe(
+    version: Annotated[bool, typer.Option("--version", callback=show_version, help="Show the code's version.")] = False,
+) -> None:
     """Color clinical notes by ICD-9 chapter and label their sections."""
 
 
@@ -32,6 +44,8 @@ for command in COMMANDS:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that is not UTF-8 cannot show every note
     try:
         app()
     except MscError as error:
@@ -40,7 +54,5 @@ def main() -> None:
         package = (error.name or "").partition(".")[0]
         if package not in EXTRA_OF_PACKAGE:
             raise
-        extra = EXTRA_OF_PACKAGE[package]
-        sys.exit(
-            f"Error: This command needs {package}, which is not installed. Install msc with its extra: msc[{extra}]."
-        )
+        install = f"pip install '.[{EXTRA_OF_PACKAGE[package]}]'"
+        sys.exit(f"Error: This command needs {package}, which is not installed. In msc's clone, run: {install}")

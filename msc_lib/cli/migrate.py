@@ -1,10 +1,12 @@
 """`msc migrate`."""
 
+import re
 from typing import Annotated
 
 import typer
 
 from msc_lib.cli.services import find_connections
+from msc_lib.errors import MscError
 
 
 def migrate(
@@ -13,6 +15,11 @@ def migrate(
     ] = None,
 ) -> None:
     """Create or upgrade the result schema, keeping grants and users' views."""
+    if viewer_url and not re.fullmatch(r"https?://\S+/msc/?", viewer_url):
+        raise MscError(
+            f"--viewer-url is {viewer_url!r}. Give Airflow's whole address with /msc/ at its end, such as "
+            "https://airflow.example.org/msc/."
+        )
     from msc_lib.storage import migrations
     from msc_lib.storage.database import results_database
     from msc_lib.storage.site import set_viewer_url

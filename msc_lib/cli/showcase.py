@@ -1,6 +1,6 @@
 """What `msc demo` ends with, read back from the published tables: a colored note, and the top keywords."""
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -28,7 +28,7 @@ def show_results(connections: Connections) -> None:
         console.print(top_keywords(results))
 
 
-def colored_note(results: Results) -> Text:
+def colored_note(results: Results) -> RenderableType:
     if not (note_id := results.transaction.value(NOTE)):
         raise MscError("No note was colored. The log of the task `promote` in msc_train_colorer says why.")
     return next(render_terminal([note_id], read_annotations(results, note_id)))

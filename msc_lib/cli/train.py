@@ -12,7 +12,7 @@ from msc_lib.errors import MscError
 
 def train(
     kind: Literal["colorer", "sections"],
-    folder: Annotated[Path, typer.Argument(help="MIMIC-III or MIMIC-IV CSV files, plain or .gz.")],
+    paths: Annotated[list[Path], typer.Argument(help="MIMIC CSV files, plain or .gz, or folders of them.")],
     out: Annotated[Path, typer.Option(help="The model goes to OUT/colorer or OUT/sections, replacing one there.")],
     preset: Literal["default", "paper"] = "default",
     refit: Annotated[bool, typer.Option("--refit", help="End by training on every note, for a small corpus.")] = False,
@@ -34,8 +34,10 @@ def train(
         name, equals, value = assignment.partition("=")
         if not equals or name not in known:
             raise MscError(f"-p {assignment}: give NAME=VALUE, with one of these names: {', '.join(known)}.")
-        values[name] = value
-    source = CsvSource([folder])
+        if name in values:
+            raise MscError(f"{name} is given twice. Give it once.")
+        values[name] = value or None
+    source = CsvSource(paths)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from msc_lib.cli.main import COMMANDS
+from msc_lib.code_version import code_version
 from tests.stack.harness import msc
 
 SLOW_PACKAGES = {"airflow", "httpx", "numba", "numpy", "pandas", "psycopg2", "pyarrow", "pydantic", "rattler", "torch"}
@@ -16,6 +17,17 @@ def run_python(code):
 def test_help_lists_every_command():
     listed = {line.split()[0] for line in msc("--help").stdout.partition("Commands:\n")[2].splitlines()}
     assert listed >= set(COMMANDS) - {"step"}
+
+
+def test_the_version_is_the_one_that_models_and_pods_name():
+    assert msc("--version").stdout == f"msc {code_version()}\n"
+
+
+@pytest.mark.parametrize("address", ["airflow.example.org/msc/", "https://airflow.example.org/"])
+def test_a_viewer_address_that_would_give_dead_links_is_refused(address, tmp_path):
+    result = msc("migrate", "--viewer-url", address, MSC_HOME=str(tmp_path))
+    assert result.returncode == 1
+    assert "https://airflow.example.org/msc/" in result.stderr
 
 
 def test_help_imports_nothing_slow():
@@ -51,4 +63,4 @@ def test_a_missing_extra_is_named():
         "import sys; from msc_lib.cli.main import main; sys.modules['psutil'] = None; sys.argv[1:] = ['up']; main()"
     )
     assert result.returncode == 1
-    assert "msc[embedded]" in result.stderr
+    assert "pip install '.[embedded]'" in result.stderr
