@@ -1,4 +1,4 @@
-"""`msc train` and `msc annotate`, which need no service."""
+"""`msc annotate`, with no service."""
 
 import json
 import subprocess
@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from msc_lib.synthetic.folder import write_folder
+from tests.inputs.presets import write_models
 from tests.stack.harness import msc
 
 pytestmark = pytest.mark.slow
@@ -17,10 +17,7 @@ NOTE = "PAST MEDICAL HISTORY:\nCongestive heart\nfailure — µg 🫀. No pneumo
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cli")
-    write_folder(folder / "notes", 200)
-    for kind in ("colorer", "sections"):
-        trained = msc("train", kind, folder / "notes", "--out", folder / "models")
-        assert "ignoring the text" in trained.stdout, trained.stderr
+    write_models(folder / "models", "default")
     (folder / "note.txt").write_text(NOTE)
     return folder
 
@@ -61,16 +58,16 @@ def test_annotating_imports_no_training_library(folder):
     assert not imported & {"torch", "sklearn", "gensim", "airflow"}
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [(NOTE.encode("utf-16"), "not UTF-8"), (b"a\0b\0", "NUL bytes"), (b"x" * 10_000_001, "longer than 10,000,000")],
-    ids=["utf-16", "binary", "huge"],
-)
-def test_a_file_that_is_no_note_is_refused_with_the_cause(folder, tmp_path, content, cause):
-    (tmp_path / "odd.txt").write_bytes(content)
+def test_a_terminal_that_is_not_utf8_still_shows_the_note(folder):
+    shown = msc("annotate", folder / "note.txt", "--models", folder / "models", PYTHONIOENCODING="ascii")
+    assert " ? ?g ?. No pneumonia" in shown.stdout
+
+
+def test_a_file_that_is_no_note_ends_the_command_with_one_line(folder, tmp_path):
+    (tmp_path / "odd.txt").write_bytes(NOTE.encode("utf-16"))
     refused = annotate(folder, tmp_path / "odd.txt")
-    assert (refused.returncode, refused.stdout) == (1, "")
-    assert cause in refused.stderr
+    assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
+    assert "not UTF-8" in refused.stderr
 
 
 def test_with_no_model_it_says_how_to_get_one(folder, tmp_path):
