@@ -7,14 +7,19 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, heading, language):
+    """The code blocks between a heading and the next."""
+    section = re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", (ROOT / page).read_text(), re.M | re.S)[1]
+    found = re.findall(rf"```{language}\n(.*?)```", section, re.S)
+    assert found, f"{page} has no {language} block under {heading}"
+    return found
 
 
 def commands(page, heading):
-    """The `sh` blocks between a heading and the next."""
-    section = re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", (ROOT / page).read_text(), re.M | re.S)[1]
-    blocks = re.findall(r"```sh\n(.*?)```", section, re.S)
-    assert blocks, f"{page} has no commands under {heading}"
-    return blocks
+    return blocks(page, heading, "sh")
 
 
 def shell(script, folder, **environment):

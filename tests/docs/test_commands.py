@@ -1,14 +1,19 @@
 import json
 import os
 
+import numpy as np
 import pytest
 from sqlalchemy import make_url
 
+from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.stack.programs import program
+from msc_lib.storage.billing import read_billing
+from msc_lib.storage.csv_source import CsvSource
 from msc_lib.storage.loading import load_samples
 from msc_lib.storage.migrations import migrate
 from msc_lib.synthetic.folder import write_folder
-from tests.docs.pages import commands, shell
+from tests.docs.pages import blocks, commands, shell
+from tests.inputs.presets import write_plain_corpus
 from tests.pipeline import Site
 
 
@@ -16,9 +21,35 @@ from tests.pipeline import Site
 def test_with_no_service(tmp_path):
     write_folder(tmp_path / "FOLDER", 150)
     [script] = commands("docs/own-mimic.md", "With no service")
-    record = json.loads(shell(script, tmp_path).splitlines()[-1])
-    assert record["segments"]
-    assert record["sections"]
+    printed = shell(script, tmp_path)
+    assert printed.count("ignoring the text") >= 2
+    record = json.loads(printed.splitlines()[-1])
+    example = json.loads(*blocks("docs/own-mimic.md", "With no service", "json"))
+    assert list(record) == list(example)
+    for spans in ("segments", "sections"):
+        assert list(record[spans][0]) == list(example[spans][0])
+
+
+@pytest.mark.slow
+def test_the_section_labelers_and_the_paper_colorers_commands(tmp_path):
+    (tmp_path / "FOLDER").mkdir()
+    write_plain_corpus(tmp_path / "FOLDER")
+    (tmp_path / "note.txt").write_text("PLAN:\nRest.")
+
+    shell(*commands("docs/paper-colorer.md", "The paper's colorer"), tmp_path)
+    printed = shell(*commands("docs/sections.md", "The section labeler"), tmp_path)
+
+    manifest = json.loads((tmp_path / "models" / "colorer" / "manifest.json").read_text())
+    assert manifest["lineage"]["parameters"]["preset"] == "paper"
+    assert [section["topic"] for section in json.loads(printed.splitlines()[-1])["sections"]] == ["plan"]
+
+
+@pytest.mark.slow
+def test_synthetic_notes(tmp_path):
+    shell(*commands("docs/csv-files.md", "Synthetic notes"), tmp_path)
+    source = CsvSource([tmp_path / "notes"])
+    assert sum(map(len, source.notes())) == 20_000
+    assert np.bitwise_or.reduce(read_billing(source).admissions["chapters"].to_numpy()) == 2 ** len(CHAPTERS) - 1
 
 
 @pytest.mark.airflow

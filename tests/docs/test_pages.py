@@ -3,9 +3,7 @@ import re
 import pytest
 
 from msc_lib.steps.pipelines import PIPELINES
-from tests.docs.pages import ROOT
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+from tests.docs.pages import PAGES, ROOT
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES.values(), ids=PIPELINES)
