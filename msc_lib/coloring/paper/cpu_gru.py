@@ -28,15 +28,16 @@ class _Recurrence(torch.autograd.Function):
         saved = np.empty((len(index) * any(context.needs_input_grad), 2, SAVED, units), np.float32)
         recurrent = pad_rows(weights.transpose(0, 2, 1)).ravel(), pad_rows(bias.detach().numpy()).ravel()
         forward_kernel(units)(gates.detach().numpy().ravel(), index, bounds, *recurrent, states.ravel(), saved.ravel())
-        context.kept = gates.shape, weights, index, bounds, saved
+        context.kept = gates.shape, weights, index, bounds, states, saved
         return torch.from_numpy(states)
 
     @staticmethod
     def backward(context: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
-        shape, weights, index, bounds, saved = context.kept
-        units = weights.shape[2]
-        d_gates, d_sums = torch.zeros(shape), torch.empty(len(index), 2, 3 * units)
-        flat = (d_gates.numpy().ravel(), d_sums.numpy().ravel())
-        backward_kernel(units)(d_states.numpy().ravel(), index, bounds, pad_rows(weights).ravel(), saved.ravel(), *flat)
-        before = torch.from_numpy(saved[:, :, -1])
-        return d_gates, torch.stack([d_sums[:, way].T @ before[:, way] for way in range(2)]), d_sums.sum(0), None, None
+        shape, weights, index, bounds, states, saved = context.kept
+        units, d_gates = weights.shape[2], torch.zeros(shape)
+        d_sums, before = torch.empty(2, len(index), 3 * units), torch.empty(2, len(index), units + 1)
+        given = (pad_rows(weights).ravel(), states.ravel(), saved.ravel())
+        written = (each.numpy().ravel() for each in (d_gates, d_sums, before))
+        backward_kernel(units)(d_states.numpy().ravel(), index, bounds, *given, *written)
+        d_weight = (before.mT @ d_sums).mT
+        return d_gates, d_weight[:, :, :-1], d_weight[:, :, -1], None, None

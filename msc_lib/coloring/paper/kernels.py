@@ -10,13 +10,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from msc_lib.coloring.paper.lanes import load, store
 from msc_lib.coloring.simd import OPTIONS, Floats, affine, padded, sigmoid, tanh
 from msc_lib.text.compiled import njit
 
 Indices = NDArray[np.int64]
 Kernel = Callable[..., None]
-SAVED = 5  # for each unit and step: the three gates, the new gate's recurrent part, and the state before
-_ONE = np.float32(1)
+SAVED = 4  # for each unit and step: the three gates, and the new gate's recurrent part
 
 
 def _compile(function: Kernel, *sizes: int) -> Kernel:
@@ -49,86 +49,89 @@ def squash(values: Floats) -> None:
 @cache
 def forward_kernel(units: int) -> Kernel:
     """Step `i` reads row `index[i]` of `inputs`: both directions' gates before the recurrence. `saved` may be empty."""
-    gates, two = padded(3 * units), padded(2 * units)
+    gates, two, three = padded(3 * units), 2 * units, 3 * units
+    padded_two, padded_four = padded(two), padded(2 * two)
 
     def forward(
         inputs: Floats, index: Indices, bounds: Indices, weight: Floats, bias: Floats, states: Floats, saved: Floats
     ) -> None:
         hidden, sums = np.empty(2 * units, np.float32), np.empty(2 * gates, np.float32)
-        opened, new = np.empty(2 * two, np.float32), np.zeros(two, np.float32)
+        opened, new = np.zeros(padded_four, np.float32), np.zeros(padded_two, np.float32)
         for note in range(len(bounds) - 1):
             hidden[:] = 0
             for step in range(bounds[note + 1] - bounds[note]):
                 # The two directions go in step, to fill the registers.
-                places = (2 * (bounds[note] + step), 2 * (bounds[note + 1] - 1 - step) + 1)
-                given = (inputs[2 * index[places[0] // 2] * gates :], inputs[(2 * index[places[1] // 2] + 1) * gates :])
+                places = (bounds[note] + step, bounds[note + 1] - 1 - step)
+                given = (2 * index[places[0]] * gates, (2 * index[places[1]] + 1) * gates)
                 for way in range(2):
                     own = way * gates
                     affine(units, gates, hidden[way * units :], weight[own * units :], bias[own:], sums[own:])
-                    for gate in range(two):
-                        opened[way * two + gate] = given[way][gate] + sums[own + gate]
-                for gate in range(2 * two):
+                    store(opened, way * two, load(inputs, given[way], two) + load(sums, own, two))
+                for gate in range(padded_four):
                     opened[gate] = sigmoid(opened[gate])
                 for way in range(2):
-                    for unit in range(units):
-                        recurrent = sums[way * gates + 2 * units + unit]
-                        new[way * units + unit] = given[way][2 * units + unit] + opened[way * two + unit] * recurrent
-                for unit in range(two):
+                    reset, recurrent = load(opened, way * two, units), load(sums, way * gates + two, units)
+                    store(new, way * units, load(inputs, given[way] + two, units) + reset * recurrent)
+                for unit in range(padded_two):
                     new[unit] = tanh(new[unit])
                 for way in range(2):
-                    state = states[places[way] * units :]
+                    place, fresh = (2 * places[way] + way) * units, load(new, way * units, units)
+                    state = fresh + load(opened, way * two + units, units) * (load(hidden, way * units, units) - fresh)
+                    store(hidden, way * units, state)
+                    store(states, place, state)
                     if len(saved):
-                        kept = saved[places[way] * units * SAVED :]
-                        for unit in range(units):
-                            kept[unit], kept[units + unit] = opened[way * two + unit], opened[way * two + units + unit]
-                            kept[2 * units + unit] = new[way * units + unit]
-                            kept[3 * units + unit] = sums[way * gates + 2 * units + unit]
-                            kept[4 * units + unit] = hidden[way * units + unit]
-                    for unit in range(units):
-                        own = way * units + unit
-                        hidden[own] = state[unit] = new[own] + opened[way * two + units + unit] * (
-                            hidden[own] - new[own]
-                        )
+                        store(saved, place * SAVED, load(opened, way * two, two))
+                        store(saved, place * SAVED + two, fresh)
+                        store(saved, place * SAVED + three, load(sums, way * gates + two, units))
 
     return _compile(forward, units)
 
 
 @cache
 def backward_kernel(units: int) -> Kernel:
-    """From the states' gradient, adds to that of `inputs` and writes that of each step's recurrent sums."""
-    gates, three, one = padded(3 * units), 3 * units, padded(units)
+    """From the states' gradient, adds to that of `inputs`, and writes that of each step's recurrent sums.
+
+    It also writes the state that each sum was made of, and a 1 for its bias, for which `before` has a last column.
+    """
+    gates, two, three, one = padded(3 * units), 2 * units, 3 * units, padded(units)
 
     def backward(
         d_states: Floats,
         index: Indices,
         bounds: Indices,
         weight: Floats,
+        states: Floats,
         saved: Floats,
         d_inputs: Floats,
         d_sums: Floats,
+        before: Floats,
     ) -> None:
-        carried, d_gates = np.empty(2 * one, np.float32), np.empty(4 * units, np.float32)
+        carried, ones = np.empty(2 * one, np.float32), np.ones(units, np.float32)
+        whole = load(ones, 0, units)
         for note in range(len(bounds) - 1):
             carried[:] = 0
-            for step in range(bounds[note + 1] - bounds[note]):
+            length = bounds[note + 1] - bounds[note]
+            for step in range(length):
                 for way in range(2):
                     at = bounds[note] + step if way else bounds[note + 1] - 1 - step
-                    kept, d_state = saved[(2 * at + way) * units * SAVED :], d_states[(2 * at + way) * units :]
-                    d_input, d_sum = d_inputs[(2 * index[at] + way) * gates :], d_sums[(2 * at + way) * three :]
-                    for unit in range(units):
-                        reset, update, new = kept[unit], kept[units + unit], kept[2 * units + unit]
-                        d_hidden = carried[way * one + unit] + d_state[unit]
-                        d_new = d_hidden * (_ONE - update) * (_ONE - new * new)
-                        d_gates[unit] = d_new * kept[3 * units + unit] * reset * (_ONE - reset)
-                        d_gates[units + unit] = d_hidden * (kept[4 * units + unit] - new) * update * (_ONE - update)
-                        d_gates[2 * units + unit], d_gates[three + unit] = d_new * reset, d_new
-                        carried[way * one + unit] = d_hidden * update
-                    affine(three, one, d_gates, weight[way * three * one :], carried[way * one :], carried[way * one :])
-                    for gate in range(three):
-                        d_sum[gate] = d_gates[gate]
-                    for gate in range(2 * units):
-                        d_input[gate] += d_gates[gate]
-                    for unit in range(units):
-                        d_input[2 * units + unit] += d_gates[three + unit]
+                    place, row, own = (2 * at + way) * units, way * len(index) + at, way * one
+                    reset, update = load(saved, place * SAVED, units), load(saved, place * SAVED + units, units)
+                    new, recurrent = load(saved, place * SAVED + two, units), load(saved, place * SAVED + three, units)
+                    last = load(states, place + (two if way else -two), units) if step < length - 1 else whole - whole
+                    d_hidden = load(carried, own, units) + load(d_states, place, units)
+                    d_new = d_hidden * ((whole - update) * (whole - new * new))
+                    d_reset = d_new * (recurrent * reset * (whole - reset))
+                    d_update = d_hidden * ((last - new) * update * (whole - update))
+                    store(d_sums, row * three, d_reset)
+                    store(d_sums, row * three + units, d_update)
+                    store(d_sums, row * three + two, d_new * reset)
+                    store(before, row * (units + 1), last)
+                    before[row * (units + 1) + units] = 1
+                    store(carried, own, d_hidden * update)
+                    affine(three, one, d_sums[row * three :], weight[own * three :], carried[own:], carried[own:])
+                    given = (2 * index[at] + way) * gates
+                    store(d_inputs, given, load(d_inputs, given, units) + d_reset)
+                    store(d_inputs, given + units, load(d_inputs, given + units, units) + d_update)
+                    store(d_inputs, given + two, load(d_inputs, given + two, units) + d_new)
 
     return _compile(backward, units)
