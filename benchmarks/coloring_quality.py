@@ -12,10 +12,10 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.corpus import write_corpus
 from benchmarks.texts import corpora_folder
 from msc_lib.annotation.annotator import Annotator
 from msc_lib.annotation.jsonl import render_lines
@@ -43,6 +44,7 @@ COLUMNS = [
     *(("Word F1", "word_f1", corpus) for corpus in ("pubmed-diseases", "codiesp-es")),
 ]
 PIECES = 4
+LONG_NOTES = 20_000
 Prediction = tuple[list[dict[str, Any]], np.ndarray]  # what `msc annotate --format jsonl` prints, and probabilities
 
 
@@ -77,14 +79,37 @@ def cut_notes(folder: Path, out: Path) -> Path:
     return out
 
 
-def colorer(corpus: Path, seed: int, *, cut: bool = False, **params: Any) -> Prediction:
-    with tempfile.TemporaryDirectory() as scratch:
-        train = cut_notes(corpus / "train", Path(scratch, "cut")) if cut else corpus / "train"
-        train_from_source("colorer", CsvSource([train]), Path(scratch), {"seed": seed, "refit": True, **params})
-        annotator = Annotator.from_models({"colorer": read_model(FolderStore(Path(scratch)), "colorer")})
+def train(folder: Path, seed: int, **params: Any) -> Annotator:
+    with tempfile.TemporaryDirectory() as out:
+        train_from_source("colorer", CsvSource([folder]), Path(out), {"seed": seed, "refit": True, **params})
+        return Annotator.from_models({"colorer": read_model(FolderStore(Path(out)), "colorer")})
+
+
+def annotate(annotator: Annotator, corpus: Path) -> Prediction:
     ids, texts, _ = read_folder(corpus / "dev")
     annotations = annotator.annotate(texts, [""] * len(texts))
     return [json.loads(line) for line in render_lines(ids, annotations)], annotations.coloring.probabilities
+
+
+def colorer(corpus: Path, seed: int, **params: Any) -> Prediction:
+    return annotate(train(corpus / "train", seed, **params), corpus)
+
+
+def colorer_of_cut_notes(corpus: Path, seed: int) -> Prediction:
+    with tempfile.TemporaryDirectory() as scratch:
+        return annotate(train(cut_notes(corpus / "train", Path(scratch, "cut")), seed), corpus)
+
+
+@cache
+def train_on_long_admissions(seed: int) -> Annotator:
+    """Made of both English corpora's `train` texts, and of as much uncoded text: most named diagnoses go unbilled."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_corpus(Path(scratch, "long"), LONG_NOTES)
+        return train(Path(scratch, "long"), seed)
+
+
+def colorer_of_long_admissions(corpus: Path, seed: int) -> Prediction:
+    return annotate(train_on_long_admissions(seed), corpus)
 
 
 def tf_idf(corpus: Path, _seed: int) -> Prediction:
@@ -102,13 +127,21 @@ def tf_idf(corpus: Path, _seed: int) -> Prediction:
     return [{"note_id": note, "chapters": each} for note, each in zip(ids, chapters, strict=True)], chances
 
 
-ROWS: dict[str, tuple[str, Callable[[Path, int], Prediction], int]] = {
-    "default": ("Default", colorer, 3),
-    "cut": ("Default, each training text cut into four notes", partial(colorer, cut=True), 3),
-    "balanced": ("Default, `balance_strength=0.5`", partial(colorer, balance_strength=0.5), 1),
-    "tfidf": ("TF-IDF and logistic regression", tf_idf, 1),
-    "paper": ("`preset=paper`", partial(colorer, preset="paper"), 1),
-    "unbalanced": ("`preset=paper`, `balance_strength=0`", partial(colorer, preset="paper", balance_strength=0), 1),
+class Row(NamedTuple):
+    title: str
+    predict: Callable[[Path, int], Prediction]
+    seeds: int = 1
+    corpora: tuple[str, ...] = CORPORA
+
+
+ROWS = {
+    "default": Row("Default", colorer, 3),
+    "cut": Row("Default, each training text cut into four notes", colorer_of_cut_notes),
+    "long": Row("Default, trained on long admissions", colorer_of_long_admissions, corpora=CORPORA[:2]),
+    "balanced": Row("Default, `balance_strength=0.5`", partial(colorer, balance_strength=0.5)),
+    "tfidf": Row("TF-IDF and logistic regression", tf_idf),
+    "paper": Row("`preset=paper`", partial(colorer, preset="paper")),
+    "unbalanced": Row("`preset=paper`, `balance_strength=0`", partial(colorer, preset="paper", balance_strength=0)),
 }
 
 
@@ -119,16 +152,18 @@ def main() -> None:
     score = runpy.run_path(str(corpora.parent / "score.py"))["score"]
     titles = ["Model", "Seeds", *(f"{title}, {corpus}" for title, _, corpus in COLUMNS), "Calibration error"]
     print(f"| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
-    for title, predict, seeds in map(ROWS.get, wanted):
-        figures, errors = {corpus: [] for corpus in CORPORA}, []
-        for corpus in CORPORA:
+    for title, predict, seeds, scored in map(ROWS.get, wanted):
+        figures, errors = {corpus: [] for corpus in scored}, []
+        for corpus in scored:
             for seed in range(seeds):
                 with threadpool_limits(1):
                     records, chances = predict(corpora / corpus, seed)
                 figures[corpus].append(score(corpora / corpus / "dev", records))
                 errors.append(calibration_error(chances, read_folder(corpora / corpus / "dev")[2]))
         cells = [
-            f"{mean(run[name] for run in figures[corpus]):.3f}" if name != "word_f1" or "segments" in records[0] else ""
+            f"{mean(run[name] for run in figures[corpus]):.3f}"
+            if corpus in scored and (name != "word_f1" or "segments" in records[0])
+            else ""
             for _, name, corpus in COLUMNS
         ]
         print(f"| {title} | {seeds} | {' | '.join(cells)} | {mean(errors):.3f} |", flush=True)

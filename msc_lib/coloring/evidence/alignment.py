@@ -22,7 +22,6 @@ from msc_lib.text.words import UNKNOWN
 _COMPLETENESS = 5.0
 _CONTEXT_POWER = 1.2
 _WEAK, _SURE = 0.1, 0.5  # strengths that become targets of 0 and of 1
-_SURELY_NAMED = 0.99
 _HIT = 0.3
 _GROWTH_IN_TITLE = 0.7
 _GROWTH_ROUNDS = 2
@@ -50,7 +49,7 @@ def align(sample: Sample, titles: Titles, lexicon: Lexicon) -> Marks:
     wanted = concepts.of_code[code]  # billed codes x concepts
     pairs, pair = np.unique(wanted.indices * np.int64(len(bags)) + bag[row_of(wanted.indptr)], return_inverse=True)
     sought = sparse.csr_array((np.ones(len(pairs)), np.divmod(pairs, len(bags))), (len(concepts.chapter), len(bags)))
-    candidates, strengths = translate(concepts, sought, sample, _chances_by_icd(sample, titles, lexicon))
+    candidates, strengths = translate(concepts, sought, sample, chances_by_icd(sample, titles, lexicon))
 
     place = np.full(len(bags.words), UNKNOWN, np.int32)
     for each, chapter in enumerate(concepts.chapter[code]):
@@ -64,18 +63,12 @@ def align(sample: Sample, titles: Titles, lexicon: Lexicon) -> Marks:
     return marks
 
 
-def billing_rate(marks: Marks, sample: Sample, titles: Titles, lexicon: Lexicon) -> float:
-    """Of the mentions that ICD knows for diagnoses, the share that a billed code rests on."""
-    named = (_chances_by_icd(sample, titles, lexicon).max(axis=1) > _SURELY_NAMED)[sample.bags.word] & ~sample.negated
-    return float((marks.strength[named].sum() + _PRIOR_MENTIONS) / (named.sum() + _PRIOR_MENTIONS))
-
-
 def _chapter(code: str) -> int:
     version, _, number = code.partition(":")
     return chapter_of(number, int(version))
 
 
-def _chances_by_icd(sample: Sample, titles: Titles, lexicon: Lexicon) -> NDArray[np.float32]:
+def chances_by_icd(sample: Sample, titles: Titles, lexicon: Lexicon) -> NDArray[np.float32]:
     """Words x chapters. A word that can be a whole diagnosis is likelier evidence than one that only qualifies."""
     in_titles = titles.tokens.words.find(sample.bags.words)
     completeness = np.where(in_titles == UNKNOWN, 0, titles.largest_share[in_titles] - 0.5)

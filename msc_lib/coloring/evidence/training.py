@@ -1,6 +1,5 @@
 """Trains the default colorer: on the words that alignment marks, and on each admission's chapters."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from msc_lib.coloring.bags import Bags
-from msc_lib.coloring.evidence.alignment import Marks, align, billing_rate
+from msc_lib.coloring.evidence.alignment import Marks, align, chances_by_icd
 from msc_lib.coloring.evidence.calibration import fit_scale
 from msc_lib.coloring.evidence.forward import ForwardPass
 from msc_lib.coloring.evidence.naming import collect_names, follow_the_site
@@ -19,20 +18,21 @@ from msc_lib.coloring.evidence.pretraining import learn_lexicon
 from msc_lib.coloring.evidence.sample import Sample
 from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, EVIDENCE_SCALE
 from msc_lib.coloring.evidence.titles import Titles, load_titles
+from msc_lib.coloring.evidence.unbilled import Unbilled
 from msc_lib.coloring.evidence.word_rows import RowAdagrad
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.text.ragged import bounds_of, row_of, runs_within, spread
 
-_FEWEST_STEPS = 50  # of an epoch
-_TOKENS_A_STEP = 15_000  # at most, unless one admission has more
+_FEWEST_STEPS = 25  # of an epoch
+_TOKENS_A_STEP = 30_000  # at most, unless one admission has more
 _WORD_RATE, _PHRASE_RATE, _DENIAL_RATE = 0.35, 0.01, 0.1
 _WORD_LOSS, _BAG_LOSS = 0.3, 0.5
 _SUREST_MARK = 0.97  # short of 1, or a stock phrase's evidence would grow until it colored its neighbors
 _UNMARKED = 0.5  # the weight of an unmarked word against a billed chapter: alignment may have missed it
 _WARM = 3.0  # evidence from which a word and its neighbors are always learned from
-_COLD_SHARE = 0.2
+_COLD_SHARE = 0.1
 _WORD_CUTOFFS, _NOTE_CUTOFFS = (-1.25, -0.5), (-4.0, 1.0)
-_LEAST_BILLING, _FULL_BILLING, _ALLOWANCE = 0.3, 0.55, 4.0
+_ALLOWANCE, _WARY_WORD_RATE = 1.0, 0.1  # where unbilled diagnoses prevail
 _TOPIC_SPREAD, _FAINTEST_TOPIC = 0.55, 0.005  # standard deviations: in logits, and of topics worth that much
 _FAINT = -8.0  # an unmarked word with a lower logit tells calibration nothing
 _MOST_TOKENS = 20_000  # of each kind, warm and cold, in one step: this bounds memory, whatever an admission holds
@@ -46,15 +46,17 @@ class EvidenceLearner:
         self._marks = align(sample, self._titles, self._lexicon)
         self._names = follow_the_site(collect_names(self._titles), bags, self._marks)
         self._named = self._names.chapters(bags.words, bags.word, bags.gap)
+        chances = chances_by_icd(sample, self._titles, self._lexicon)
+        self._unbilled = Unbilled.of(sample, self._marks, chances, self._named)
         # Where coders pass over most of what the notes name, the same evidence earns a lower logit.
-        rate = billing_rate(self._marks, sample, self._titles, self._lexicon)
-        allowance = _ALLOWANCE * math.log(min(1, max(rate, _LEAST_BILLING) / _FULL_BILLING))
-        self._word_cutoffs = (_WORD_CUTOFFS[0] + allowance, _WORD_CUTOFFS[1] + allowance)
+        allowance = _ALLOWANCE * self._unbilled.prevalence
+        self._word_cutoffs = (_WORD_CUTOFFS[0] - allowance, _WORD_CUTOFFS[1] - allowance)
         self._held_out: tuple[Sample, Marks] | None = None
         self.network = EvidenceNetwork(sample.subwords, self._lexicon, sample.bags_using).to(device)
         phrase = [*self.network.hidden.parameters(), *self.network.mixing.parameters()]
+        word_rate = _WORD_RATE + (_WARY_WORD_RATE - _WORD_RATE) * self._unbilled.prevalence
         self.optimizers = (
-            RowAdagrad(self.network.rows, _WORD_RATE),
+            RowAdagrad(self.network.rows, word_rate),
             torch.optim.Adam(phrase, _PHRASE_RATE, fused=True),
             torch.optim.Adam([self.network.denial_cost], _DENIAL_RATE, fused=True),
         )
@@ -73,7 +75,7 @@ class EvidenceLearner:
         words, word = np.unique(bags.word[positions], return_inverse=True)
         evidence, features = network.word_stage(words)
         warm = (features[:, -1] > _WARM * EVIDENCE_SCALE).cpu().numpy()[word] | (self._marks.strength[positions] > 0)
-        at, stands_for = _draw_tokens(warm | np.roll(warm, 1) | np.roll(warm, -1))
+        at, stands_for = _draw_tokens(warm, self._unbilled.excused[positions])
         logits = network.phrase_stage(evidence, features, word, bags.gap[positions], self._named[positions], at)
 
         drawn, bag, billed = positions[at], row_of(bounds)[at], bags.targets[batch].astype(np.float32)
@@ -118,9 +120,10 @@ class EvidenceLearner:
         return config, (_WORD_LOSS * word_loss + _BAG_LOSS * bag_loss) / len(billed)
 
 
-def _draw_tokens(warm: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+def _draw_tokens(warm: NDArray[np.bool_], excused: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
     """The tokens to learn from, and how many tokens each stands for. Most of a note is plainly no evidence."""
-    warm_share = min(1, _MOST_TOKENS / max(warm.sum(), 1))
-    chance = np.where(warm, warm_share, min(_COLD_SHARE, _MOST_TOKENS / len(warm))).astype(np.float32)
-    at = np.flatnonzero(torch.rand(len(warm)).numpy() < chance)
+    near = np.convolve(warm, np.ones(3, np.bool_))[1:-1]
+    shares = min(_COLD_SHARE, _MOST_TOKENS / len(near)), min(1, _MOST_TOKENS / max(np.count_nonzero(near), 1))
+    chance = np.array(shares, np.float32).take(near)
+    at = np.flatnonzero((torch.rand(len(near)).numpy() < chance) & ~excused)
     return at, np.reciprocal(chance[at])

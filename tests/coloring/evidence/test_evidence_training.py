@@ -10,7 +10,11 @@ from msc_lib.coloring.evidence.sample import Sample
 from msc_lib.coloring.evidence.titles import load_titles
 from msc_lib.coloring.evidence.training import EvidenceLearner
 from msc_lib.coloring.params import ColorerParams
+from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.trainer import train_batches
 from msc_lib.icd.chapters import CHAPTERS
+from msc_lib.models.files import Model
+from msc_lib.text.batch import TextBatch
 from msc_lib.text.ragged import row_of
 
 pytestmark = pytest.mark.slow
@@ -68,17 +72,24 @@ def test_a_step_on_an_admission_of_a_thousand_notes_is_bounded_and_reaches_its_e
     assert drawn[0].max() >= bags.note_bounds[999]
 
 
-def test_the_bar_is_lower_where_most_named_diagnoses_go_unbilled(make_bags, model):
-    conditions = {
-        "49390": "asthma",
-        "3659": "glaucoma",
-        "6961": "psoriasis",
-        "541": "appendicitis",
-        "2950": "schizophrenia",
-    }
-    bags = make_bags([([". ".join(conditions.values())], [code]) for code in conditions] * 10)
-    config = EvidenceLearner(bags, ColorerParams(), torch.device("cpu")).calibrate(bags)
+def test_where_most_named_diagnoses_go_unbilled_they_keep_their_color_and_the_bar_is_lower(make_bags, model):
+    conditions = {"3659": "glaucoma", "6961": "psoriasis", "541": "appendicitis", "2950": "schizophrenia"}
+    text = ". ".join([*conditions.values(), "asthma", "hepatitis"])
+    bags = make_bags([([text], [code]) for code in conditions] * 10)
+    torch.manual_seed(0)
+    learner, rng = EvidenceLearner(bags, ColorerParams(), torch.device("cpu")), np.random.default_rng(0)
+    for epoch in range(3):
+        train_batches(learner, learner.batches(np.ones(len(bags)), rng), epoch, 3)
+    config = {"preset": "default", **learner.calibrate(bags)}
+    segments = open_colorer(Model(config, learner.to_tensors())).color(TextBatch(["Asthma."])).segments
+    assert [CHAPTERS[chapter].name for chapter in segments.chapter] == ["Respiratory"]
     assert max(config["word_scale"]["cutoffs"]) < min(model.config["word_scale"]["cutoffs"])
+
+
+def test_a_step_may_draw_no_token_and_forget_every_word(make_bags):
+    learner = EvidenceLearner(make_bags([(["Zz."], ["486"]), (["Qq."], ["311"])]), ColorerParams(), torch.device("cpu"))
+    torch.manual_seed(0)
+    assert np.isfinite(train_batches(learner, [np.array([0])] * 40, 0, 1))
 
 
 def test_the_sites_codes_overrule_the_chapter_of_a_name(make_bags, model):
