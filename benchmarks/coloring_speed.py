@@ -75,8 +75,9 @@ def plain_epoch(bags: Bags) -> Callable[[], None]:
     return epoch
 
 
-def our_epoch(learner: Learner, batches: Sequence[np.ndarray]) -> Callable[[], float]:
-    return partial(train_batches, learner, batches, 0, ColorerParams().settings.max_epochs)
+def our_epoch(learner: Learner, draw_batches: Callable[[], Sequence[np.ndarray]]) -> Callable[[], float]:
+    """A first epoch, with fresh batches as in the trainer."""
+    return lambda: train_batches(learner, draw_batches(), 0, ColorerParams().settings.max_epochs)
 
 
 def color_all(colorer: Colorer, texts: Sequence[str]) -> None:
@@ -112,11 +113,13 @@ def main() -> None:
     preparation = time.process_time() - started
 
     print("| Work | Plain PyTorch, tokens/s | msc, tokens/s | Ratio |\n|---|---|---|---|")
-    each_once = np.array_split(rng.permutation(len(bags["paper"])), -(-len(bags["paper"]) // params.batch_size))
+    notes = len(bags["paper"])  # each once: the paper's own draw repeats notes, and runs a repeated one only once
     epochs = {
         "plain": plain_epoch(bags["paper"]),
-        "default model": our_epoch(default, default.batches(np.ones(len(bags["default"])), rng)),
-        "`preset=paper`": our_epoch(paper, each_once),
+        "default model": our_epoch(default, partial(default.batches, np.ones(len(bags["default"])), rng)),
+        "`preset=paper`": our_epoch(
+            paper, lambda: np.array_split(rng.permutation(notes), -(-notes // params.batch_size))
+        ),
     }
     print_rows("Training", len(bags["paper"].word), best_seconds(epochs))
 

@@ -62,9 +62,8 @@ def train(learner: Learner, bags: Bags) -> tuple[float, list[float]]:
 
 
 def loss_and_gradient(learner: Learner, batch: np.ndarray) -> tuple[float, torch.Tensor]:
-    """With dropout off, since each device has its own generator. cuDNN gives gradients in training mode only."""
-    for module in learner.network.modules():
-        module.training = isinstance(module, torch.nn.GRU)
+    """Dropout draws on the CPU's generator, whatever the device."""
+    learner.network.train()
     torch.manual_seed(0)
     loss = float(learner.backward(batch, 0).detach())
     gradient = torch.cat([each.grad.to_dense().cpu().flatten() for each in learner.network.parameters()])

@@ -1,7 +1,6 @@
 """The baseline: the paper's network as one would first write it, in plain PyTorch with regular-expression tokens."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -47,12 +46,6 @@ class PlainColorer:
         self.rows = {word: row for row, word in enumerate(vocabulary, start=1)}
         self.network = PlainNetwork(len(vocabulary) + 1)
         self.optimizer = torch.optim.Adam(self.network.parameters(), lr=0.001, amsgrad=True)
-
-    @classmethod
-    def for_texts(cls, texts: Sequence[str]) -> "PlainColorer":
-        """Untrained, with these texts' vocabulary: weights do not change its speed."""
-        counts = Counter(word for text in texts for word, _, _ in plain_tokens(text))
-        return cls([word for word, _ in counts.most_common(100_000)])
 
     @classmethod
     def from_model(cls, model: Model) -> "PlainColorer":

@@ -26,18 +26,13 @@ class Shelf(Protocol):
 @dataclass
 class Progress:
     losses: dict[str, list[float]] = field(default_factory=lambda: {"train": [], "validation": []})
-    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    kept_epoch: int = 0  # counted from 1: the best one where training may stop early, and else the last
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)  # only where it may stop early
     saves: int = 0
 
     @property
     def epochs(self) -> int:
         return len(self.losses["train"])
-
-    @property
-    def best_epoch(self) -> int:
-        """Counted from 1. With no validation, the last."""
-        losses = self.losses["validation"]
-        return losses.index(min(losses)) + 1 if losses else self.epochs
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,8 @@ class Checkpoint:
         files = [f"{self.name}.{progress.saves % 2}.{number}" for number in range(len(large))]
         for file, key in zip(files, large, strict=True):
             self._write(file, {key: tensors.pop(key)})
-        record = json.dumps({"losses": progress.losses, "saves": progress.saves, "files": files})
+        counts = {"kept_epoch": progress.kept_epoch, "saves": progress.saves}
+        record = json.dumps({"losses": progress.losses, "files": files, **counts})
         self._write(self.name, tensors | {"record": torch.tensor(list(record.encode()), dtype=torch.uint8)})
 
     def restore(self, learner: Learner) -> Progress:
@@ -81,7 +77,7 @@ class Checkpoint:
             prefix = f"optimizer{number}."
             state = {int(group.removeprefix(prefix)): groups[group] for group in groups if group.startswith(prefix)}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-        return Progress(record["losses"], groups["best"], record["saves"])
+        return Progress(record["losses"], record["kept_epoch"], groups["best"], record["saves"])
 
     def _write(self, file: str, tensors: dict[str, torch.Tensor]) -> None:
         self.shelf.put(file, safetensors.torch.save({key: each.cpu().contiguous() for key, each in tensors.items()}))

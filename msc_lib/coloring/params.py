@@ -12,14 +12,15 @@ class Settings:
 
     training_tokens: int
     max_epochs: int
-    patience: int
+    patience: int | None
     balance_strength: float
 
 
 PRESETS: dict[str, Settings] = {
-    "default": Settings(training_tokens=20_000_000, max_epochs=10, patience=10, balance_strength=0.0),
+    "default": Settings(training_tokens=20_000_000, max_epochs=10, patience=None, balance_strength=0.0),
     "paper": Settings(training_tokens=40_000_000, max_epochs=100, patience=10, balance_strength=1.0),
 }
+_ENOUGH_TOKENS, _FEWEST_EPOCHS = 10_000_000, 3  # for the default colorer to read, over all epochs
 
 
 def _by_preset(name: str) -> str:
@@ -35,13 +36,21 @@ class ColorerParams:
     device: Literal["auto", "cpu", "cuda"] = parameter(
         "auto", "Where to train. auto: CUDA when it is there. cuda: fail when it is not."
     )
-    refit: bool = parameter(False, "End by training on all three splits, for as many epochs as validation chose.")
+    refit: bool = parameter(False, "End by training on all three splits, for as many epochs as the first model had.")
     training_tokens: int | None = parameter(
         None, f"Tokens to learn from, as a random sample of patients. {_by_preset('training_tokens')}", ge=1000
     )
-    max_epochs: int | None = parameter(None, f"The most epochs to train for. {_by_preset('max_epochs')}", ge=1)
+    max_epochs: int | None = parameter(
+        None,
+        f"The most epochs to train for. Empty: {PRESETS['default'].max_epochs}, falling to {_FEWEST_EPOCHS} as the "
+        f"sample grows, or {PRESETS['paper'].max_epochs} for the paper.",
+        ge=1,
+    )
     patience: int | None = parameter(
-        None, f"Stop after this many epochs with no better validation loss. {_by_preset('patience')}", ge=1
+        None,
+        "Stop after this many epochs with no better validation loss, and keep the best one. "
+        f"Empty: keep the last one, or {PRESETS['paper'].patience} for the paper.",
+        ge=1,
     )
     balance_strength: float | None = parameter(
         None, f"0 draws notes as they come, 1 evens the chapters out. {_by_preset('balance_strength')}", ge=0, le=1
@@ -65,3 +74,10 @@ class ColorerParams:
     def settings(self) -> Settings:
         given = {each.name: value for each in fields(Settings) if (value := getattr(self, each.name)) is not None}
         return Settings(**(vars(PRESETS[self.preset]) | given))
+
+    def epochs_for(self, tokens: int) -> int:
+        """`max_epochs`, for a training sample of this size."""
+        most = self.settings.max_epochs
+        if self.max_epochs or self.preset == "paper":
+            return most
+        return min(most, max(_FEWEST_EPOCHS, round(_ENOUGH_TOKENS / tokens)))

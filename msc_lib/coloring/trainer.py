@@ -29,26 +29,32 @@ class Trainer:
     def fit(
         self, new_learner: Callable[[], Learner], weights: NDArray[np.float64], validation: Bags | None, epochs: int
     ) -> tuple[Learner, Progress]:
-        """Trains for at most `epochs`, and leaves the learner with the weights of its best one."""
+        """Trains for at most `epochs`, and leaves the learner with the weights of the one to keep."""
         settings = self.params.settings
         torch.manual_seed(self.params.seed)
         learner, progress, next_save = new_learner(), Progress(), 0.0
         if self.checkpoint.exists():
             progress = self.checkpoint.restore(learner)
             log.info("Resuming from the checkpoint after epoch %d.", progress.epochs)
-        while progress.epochs < epochs and progress.epochs - progress.best_epoch < settings.patience:
+        while progress.epochs < epochs and progress.epochs - progress.kept_epoch < (settings.patience or epochs):
             # Each epoch has its own seed, so a checkpoint needs no generator's state.
             rng = np.random.default_rng([self.params.seed, progress.epochs])
             torch.manual_seed(int(rng.integers(2**63)))
             batches = learner.batches(weights, rng)
             progress.losses["train"].append(train_batches(learner, batches, progress.epochs, settings.max_epochs))
             if validation is not None:
-                _validate(learner, validation, progress)
+                learner.network.eval()
+                with torch.no_grad():
+                    progress.losses["validation"].append(learner.validation_loss(validation))
             latest = {split: round(losses[-1], 5) for split, losses in progress.losses.items() if losses}
             if not all(map(math.isfinite, latest.values())):
                 raise MscError(
                     f"The loss of epoch {progress.epochs} is {latest}: training diverged. Lower learning_rate."
                 )
+            if validation is None or settings.patience is None:
+                progress.kept_epoch = progress.epochs
+            else:
+                _keep_if_best(learner, progress)
             log.info("Epoch %d of at most %d, loss: %s", progress.epochs, epochs, latest)
             if (started := time.monotonic()) >= next_save:
                 self.checkpoint.save(learner, progress)
@@ -68,14 +74,12 @@ def train_batches(learner: Learner, batches: Sequence[NDArray[np.intp]], epoch: 
         for optimizer in learner.optimizers:
             optimizer.step()
             optimizer.zero_grad()
-    return float(torch.stack(losses).mean())  # the only point at which the loop waits for a GPU
+    return float(torch.stack(losses).mean())  # once an epoch, since reading a loss waits for a GPU
 
 
-def _validate(learner: Learner, validation: Bags, progress: Progress) -> None:
-    learner.network.eval()
-    with torch.no_grad():
-        progress.losses["validation"].append(learner.validation_loss(validation))
-    if progress.best_epoch == progress.epochs:
-        progress.best_weights = {
-            name: value.to("cpu", copy=True) for name, value in learner.network.state_dict().items()
-        }
+def _keep_if_best(learner: Learner, progress: Progress) -> None:
+    *earlier, latest = progress.losses["validation"]
+    if latest < min(earlier, default=math.inf):
+        weights = learner.network.state_dict()
+        progress.kept_epoch = progress.epochs
+        progress.best_weights = {name: value.to("cpu", copy=True) for name, value in weights.items()}

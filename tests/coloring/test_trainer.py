@@ -18,6 +18,7 @@ from msc_lib.errors import MscError
 from msc_lib.storage.object_store import FolderStore
 
 BAGS = made_up_bags(40, words=300, mean_length=30)
+OPPOSITE = replace(BAGS, chapters=BAGS.chapters ^ (2**17 - 1))
 PARAMS = ColorerParams(max_epochs=3)
 
 
@@ -56,11 +57,29 @@ def test_a_save_that_is_cut_short_leaves_the_last_checkpoint_whole(tmp_path, mon
 
 
 def test_training_stops_early_and_keeps_its_best_epoch(tmp_path):
-    opposite = replace(BAGS, chapters=BAGS.chapters ^ (2**17 - 1))
     params = replace(PARAMS, max_epochs=20, patience=2)
-    stopped, progress = fit(tmp_path / "stopped", paper_learner, 20, params, opposite)
-    assert (progress.epochs, progress.best_epoch) == (3, 1)
+    stopped, progress = fit(tmp_path / "stopped", paper_learner, 20, params, OPPOSITE)
+    assert (progress.epochs, progress.kept_epoch) == (3, 1)
     assert stopped == fit(tmp_path / "first", paper_learner, 1, params, None)[0]
+
+
+def test_with_no_patience_the_last_epoch_is_kept_though_validation_got_worse(tmp_path):
+    kept, progress = fit(tmp_path / "judged", paper_learner, 3, validation=OPPOSITE)
+    assert progress.losses["validation"][0] < progress.losses["validation"][-1]
+    assert (progress.kept_epoch, kept) == (3, fit(tmp_path / "unjudged", paper_learner, 3, validation=None)[0])
+
+
+def test_a_resumed_training_remembers_its_best_epoch(tmp_path):
+    params = replace(PARAMS, max_epochs=20, patience=2)
+    first, _ = fit(tmp_path, paper_learner, 1, params, OPPOSITE)
+    resumed, progress = fit(tmp_path, paper_learner, 20, params, OPPOSITE)
+    assert (progress.epochs, progress.kept_epoch, resumed) == (3, 1, first)
+
+
+def test_a_large_sample_gets_fewer_epochs_unless_their_number_is_given():
+    assert [ColorerParams().epochs_for(tokens) for tokens in (1000, 2_000_000, 30_000_000)] == [10, 5, 3]
+    assert ColorerParams(max_epochs=7).epochs_for(30_000_000) == 7
+    assert ColorerParams(preset="paper").epochs_for(30_000_000) == 100
 
 
 def test_a_batch_in_pieces_has_the_gradient_of_the_whole(monkeypatch):

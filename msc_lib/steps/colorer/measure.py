@@ -16,7 +16,7 @@ from msc_lib.coloring.serving import open_colorer
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
 from msc_lib.models.metric import Metric
-from msc_lib.steps.colorer.sample import read_billing
+from msc_lib.steps.colorer.sample import read_admissions
 from msc_lib.steps.colorer.split_notes import in_batches, split_parts, text_bytes
 from msc_lib.steps.extracted import ADMISSIONS_FILE, EVIDENCE_FILE
 from msc_lib.storage.workspace import Workspace
@@ -37,10 +37,10 @@ def measure(work: Workspace, params: ColorerParams, model: Model) -> list[Metric
     if not labels:
         raise MscError("The test split has no labelled note to evaluate on. Use more patients or more note categories.")
 
-    labelled = pa.concat_tables(labels)
-    distinct, admission = np.unique(labelled["admission"].to_numpy(), return_inverse=True)
-    billed = chapter_matrix(read_billing(work, distinct)["chapters"].to_numpy())[admission]
-    categories = labelled["category"].fill_null("").combine_chunks().dictionary_encode()
+    labeled = pa.concat_tables(labels)
+    distinct, admission = np.unique(labeled["admission"].to_numpy(), return_inverse=True)
+    billed = chapter_matrix(read_admissions(work, distinct)["chapters"].to_numpy())[admission]
+    categories = labeled["category"].combine_chunks().dictionary_encode()
     scored = ScoredNotes(
         np.concatenate(probabilities),
         np.concatenate(predicted),

@@ -10,7 +10,7 @@ from msc_lib.coloring.params import ColorerParams
 from msc_lib.errors import MscError
 from msc_lib.models.metric import Metric
 from msc_lib.steps.colorer.budget import Budget
-from msc_lib.steps.colorer.sample import NOTES_FILE, TOKENS, TOKENS_FOLDER, WORDS_FILE, read_billing
+from msc_lib.steps.colorer.sample import NOTES_FILE, TOKENS, TOKENS_FOLDER, WORDS_FILE, read_admissions
 from msc_lib.steps.colorer.split_notes import in_batches, split_parts
 from msc_lib.steps.extracted import ADMISSIONS_FILE
 from msc_lib.storage.workspace import Counts, Workspace
@@ -94,7 +94,7 @@ def _describe(work: Workspace, notes: pa.Table) -> list[Metric]:
     training = notes.filter(notes["split"].to_numpy() == 0)
     distinct, of_note = np.unique(training["admission"].to_numpy(), return_inverse=True)
     values = {
-        "codes_per_note": read_billing(work, distinct)["codes"].combine_chunks().value_lengths().to_numpy()[of_note],
+        "codes_per_note": read_admissions(work, distinct)["codes"].combine_chunks().value_lengths().to_numpy()[of_note],
         "note_length": 2 ** np.floor(np.log2(training["tokens"].to_numpy())),
     }
     return [

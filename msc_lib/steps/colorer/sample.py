@@ -35,6 +35,11 @@ def vectors_file(fit: Fit) -> str:
     return f"vectors/{fit}.safetensors"
 
 
+def count_tokens(work: Workspace, split: Split) -> int:
+    notes = work.read_table(NOTES_FILE)
+    return int(notes["tokens"].to_numpy()[notes["split"].to_numpy() == SPLITS.index(split)].sum())
+
+
 def read_bags(work: Workspace, params: ColorerParams, splits: Sequence[Split]) -> Bags:
     """Nothing in the result, the order of its words included, depends on the other splits."""
     notes = work.read_table(NOTES_FILE)
@@ -60,7 +65,7 @@ def read_bags(work: Workspace, params: ColorerParams, splits: Sequence[Split]) -
         opens_bag[1:-1] = np.diff(admission) != 0
     first_note = np.flatnonzero(opens_bag)
     distinct, of_bag = np.unique(admission[first_note[:-1]], return_inverse=True)
-    billed = read_billing(work, distinct)
+    billed = read_admissions(work, distinct)
     codes = billed["codes"].to_pylist()
     return Bags(
         words.take(by_count[: np.count_nonzero(counts)]),
@@ -73,7 +78,7 @@ def read_bags(work: Workspace, params: ColorerParams, splits: Sequence[Split]) -
     )
 
 
-def read_billing(work: Workspace, admissions: NDArray[np.int64]) -> pa.Table:
+def read_admissions(work: Workspace, admissions: NDArray[np.int64]) -> pa.Table:
     """The row of each of these admissions."""
     table = work.read_table(ADMISSIONS_FILE).sort_by("admission")
     return table.take(np.searchsorted(table["admission"].to_numpy(), admissions))

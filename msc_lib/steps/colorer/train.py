@@ -1,6 +1,7 @@
 """Trains the colorer, resuming from the run's checkpoint if it has one."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import safetensors.numpy
@@ -14,7 +15,7 @@ from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.trainer import Trainer
 from msc_lib.models.files import Model
 from msc_lib.models.metric import Metric
-from msc_lib.steps.colorer.sample import SPLITS_OF, Fit, read_bags, vectors_file, weights_file
+from msc_lib.steps.colorer.sample import SPLITS_OF, Fit, count_tokens, read_bags, vectors_file, weights_file
 from msc_lib.storage.workspace import Counts, Workspace
 
 log = logging.getLogger(__name__)
@@ -25,13 +26,14 @@ CHECKPOINTS_FOLDER = "checkpoints"
 def train(work: Workspace, params: ColorerParams) -> Counts:
     device = choose_device(params.device)
     log.info("Training on %s.", device.type)
+    params = replace(params, max_epochs=params.epochs_for(count_tokens(work, "train")))
     validation = read_bags(work, params, ["validation"])
     learner, progress = _fit(work, params, device, "train", validation, params.settings.max_epochs)
     with torch.no_grad():
         config: dict[str, Any] = {"preset": params.preset, **learner.calibrate(validation)}
     if params.refit:
         del learner, validation
-        learner, _ = _fit(work, params, device, "refit", None, progress.best_epoch)
+        learner, _ = _fit(work, params, device, "refit", None, progress.kept_epoch)
 
     work.write_metrics(
         "train",
@@ -45,8 +47,8 @@ def train(work: Workspace, params: ColorerParams) -> Counts:
     return {
         "device": device.type,
         "epochs": progress.epochs,
-        "best_epoch": progress.best_epoch,
-        "validation_loss": round(min(progress.losses["validation"]), 5),
+        "kept_epoch": progress.kept_epoch,
+        "validation_loss": round(progress.losses["validation"][progress.kept_epoch - 1], 5),
     }
 
 
