@@ -19,6 +19,10 @@ COPY constraints.txt /dist/
 RUN [ "$TORCH" = cuda ] || pip install --index-url https://download.pytorch.org/whl/cpu --no-deps torch
 COPY --from=wheel /dist /dist
 RUN pip install "$(echo /dist/*.whl)[train]" && useradd --uid 10001 --create-home msc
+# Or each pod would begin by compiling its loops.
+COPY docker/step /opt/msc
+RUN /opt/msc/compile-loops.sh
+ENV PATH=/opt/msc:$PATH
 # By number, or Kubernetes cannot tell that it is not root.
 USER 10001
 WORKDIR /tmp

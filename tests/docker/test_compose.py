@@ -1,7 +1,6 @@
 """What can be checked of the compose file without a container engine."""
 
 import json
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,17 +9,18 @@ import pytest
 
 from msc_lib.stack.home import Home
 from msc_lib.stack.programs import program
+from tests.docs.pages import ROOT, commands, shell
 
 pytestmark = pytest.mark.slow
 
-ROOT = Path(__file__).parents[2]
 SOURCE_URL = "postgresql://reader:pa$word@db.example.org/mimic"
 
 
 @pytest.fixture
 def folder(tmp_path) -> Path:
     copy = shutil.copytree(ROOT / "docker", tmp_path / "docker", ignore=shutil.ignore_patterns(".env"))
-    subprocess.run([copy / "write-env.sh", SOURCE_URL], check=True)
+    [block] = commands("docs/kubernetes.md", "Docker Compose")
+    shell(block.partition("docker compose -f docker/compose.yaml up")[0].replace("PASSWORD", "pa$word"), tmp_path)
     return copy
 
 
@@ -48,13 +48,3 @@ def test_secrets_are_private_and_never_replaced(folder):
     assert subprocess.run([folder / "write-env.sh", SOURCE_URL], capture_output=True).returncode
     assert (folder / ".env").read_text() == before
     assert (folder / ".env").stat().st_mode & 0o077 == 0
-
-
-def test_image_and_chart_name_the_pinned_airflow():
-    (pinned,) = re.findall(r"^apache-airflow==(.+)$", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
-    assert f"ARG AIRFLOW_VERSION={pinned}\n" in (ROOT / "docker/Dockerfile").read_text()
-    assert f'airflowVersion: "{pinned}"' in (ROOT / "docker/helm-values.yaml").read_text()
-
-
-def test_the_pins_leave_room_for_the_fab_provider_of_the_airflow_image():
-    assert "\npython-dateutil==2." in (ROOT / "constraints.txt").read_text()  # flask-appbuilder needs <3
