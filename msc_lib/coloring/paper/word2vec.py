@@ -4,6 +4,7 @@ import gzip
 import math
 import tempfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,10 +70,12 @@ def read_vectors(file: BinaryIO, name: str, vocabulary: Sequence[str], seed: int
     binary = name.lower().removesuffix(".gz").endswith(".bin")
     stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if name.lower().endswith(".gz") else file
     try:
-        count, width = map(int, stream.readline(100).split())
+        count, width = map(int, stream.readline(100).removeprefix(BOM_UTF8).split())
         if width != EMBEDDING:
             raise MscError(f"The vectors in {name!r} are {width} wide, but the paper's network takes {EMBEDDING}.")
         entries = _needed(_entries(stream, count, binary), vocabulary)
+        if not binary and any(len(vector.split()) != width for vector in entries.values()):
+            raise ValueError  # gensim would repeat a lone number across the whole vector
         with tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "needed")).open("wb") as needed:
                 needed.write(b"%d %d\n" % (len(entries), width))
@@ -108,7 +111,7 @@ def _entries(stream: BinaryIO, count: int, binary: bool) -> Iterator[tuple[bytes
         if len(chunk) - start < _CHUNK // 2:
             chunk, start = chunk[start:] + (stream.read(_CHUNK) or (b"" if binary else b"\n")), 0
         space = chunk.index(b" ", start)
-        word = chunk[start:space].lstrip(b"\n")
+        word = chunk[start:space].lstrip(b"\r\n")
         start = space + 1 + _BINARY_VECTOR if binary else chunk.index(b"\n", space) + 1
         if start > len(chunk):
             raise EOFError

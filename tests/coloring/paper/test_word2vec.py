@@ -1,6 +1,7 @@
 import gzip
 import io
 import tracemalloc
+from codecs import BOM_UTF8
 
 import numpy as np
 import pytest
@@ -58,6 +59,16 @@ def test_a_large_file_is_not_held_in_memory(tmp_path):
 def test_a_wrong_file_is_a_clear_error(tmp_path, saved_as, read_as, width, cut, word, message):
     with pytest.raises(MscError, match=message):
         read_vectors(io.BytesIO(saved_by_gensim(tmp_path, saved_as, width)[:cut]), read_as, [word], 0)
+
+
+def test_a_text_file_from_notepad_gives_the_same_vectors(tmp_path):
+    content = BOM_UTF8 + saved_by_gensim(tmp_path, "v.txt").replace(b"\n", b"\r\n\r\n")
+    np.testing.assert_array_equal(read_vectors(io.BytesIO(content), "v.txt", ["fever"], 0)[0], VECTORS[[2]])
+
+
+def test_a_lone_number_is_no_vector():
+    with pytest.raises(MscError, match="not a word2vec file"):
+        read_vectors(io.BytesIO(b"1 200\nfever 0.5\n"), "v.txt", ["fever"], 0)
 
 
 def test_a_damaged_archive_is_a_clear_error(tmp_path):
