@@ -28,7 +28,7 @@ from msc_lib.coloring.evidence.shape import (
 )
 from msc_lib.coloring.evidence.subwords import Subwords
 from msc_lib.coloring.evidence.word_rows import WordRows
-from msc_lib.text.tokens import PAUSE, SENTENCE
+from msc_lib.text.tokens import PAUSE
 
 _SUBWORD_DROPOUT = 0.5
 _LEAST_FORGETTING, _FORGETTING = 0.15, 0.5
@@ -56,7 +56,20 @@ class EvidenceNetwork(nn.Module):
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.as_tensor(array, device=self.prior.device)
 
-    def word_stage(self, words: NDArray[np.integer]) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, word: NDArray[np.int32], gap: NDArray[np.uint8], named: NDArray[np.int8], at: NDArray[np.intp]
+    ) -> Tensor:
+        """The logits of the tokens `at`. Only the words in their reach are looked up, each once."""
+        nobody = len(self.prior)
+        neighbors, gaps = _windows(word, gap, at, nobody)
+        seen, place = np.zeros(nobody + 1, np.bool_), np.empty(nobody + 1, np.int64)
+        seen[neighbors] = seen[nobody] = True
+        words = np.flatnonzero(seen)
+        place[words] = np.arange(len(words))
+        evidence, features = self._word_stage(words[:-1])
+        return self._phrase_stage(evidence, features, self.tensor(place.take(neighbors)), self.tensor(gaps), named[at])
+
+    def _word_stage(self, words: NDArray[np.integer]) -> tuple[Tensor, Tensor]:
         """Each word's evidence for the chapters, and what the phrase stage sees of it."""
         # Words, most of all rare ones, pass for unseen at times: so the phrase stage learns how far ICD alone can
         # be trusted, and does not lean on the site's stock phrases.
@@ -68,31 +81,25 @@ class EvidenceNetwork(nn.Module):
         strongest = evidence.max(dim=1, keepdim=True).values.relu() * EVIDENCE_SCALE
         return evidence, torch.cat([roles, traits, strongest], dim=1)
 
-    def phrase_stage(
-        self,
-        evidence: Tensor,
-        features: Tensor,
-        word: NDArray[np.integer],
-        gap: NDArray[np.uint8],
-        named: NDArray[np.int8],
-        at: NDArray[np.intp],
+    def _phrase_stage(
+        self, evidence: Tensor, features: Tensor, neighbors: Tensor, gaps: Tensor, named: NDArray[np.int8]
     ) -> Tensor:
-        """The logits of the tokens `at`: each takes a learned share of its neighbors' evidence.
+        """Each token takes a learned share of its neighbors' evidence.
 
         The shares are the same for every chapter, so what is learned of "renal failure" holds for "placental failure".
         A word in a known name gives all that it has to the name's chapter.
         """
-        neighbors, gaps = map(self.tensor, _windows(word, gap, at, nobody=len(evidence)))
-        seen = pad(features, (0, 0, 0, 1)).index_select(0, neighbors.T.flatten()).view(len(at), WINDOW * FEATURES)
+        count = len(named)
+        seen = pad(features, (0, 0, 0, 1)).index_select(0, neighbors.T.flatten()).view(count, WINDOW * FEATURES)
         shares, shift = self.mixing(self.hidden(torch.cat([seen, gaps], dim=1)).relu()).T.split([WINDOW, 1])
         support = pad(evidence.relu(), (0, 0, 0, 1)).index_select(0, neighbors.flatten())
-        change = shift.T + (shares.contiguous()[:, :, None] * support.view(WINDOW, len(at), CHAPTER_COUNT)).sum(dim=0)
+        change = shift.T + (shares.contiguous()[:, :, None] * support.view(WINDOW, count, CHAPTER_COUNT)).sum(dim=0)
         # On a CPU, `where` and `clamp` take many times as long as arithmetic, forward and back.
         complete = seen.detach()[:, REACH * FEATURES + COMPLETENESS, None] > COMPLETE
         change = change.addcmul(complete.float(), (-MOST_DOUBT - change).relu())
         logits = (evidence + RESTING_LOGIT).index_select(0, neighbors[REACH]) + change
-        in_name = np.flatnonzero(named[at] >= 0)
-        tokens, name = self.tensor(in_name), self.tensor(named[at[in_name], None]).long()
+        in_name = np.flatnonzero(named >= 0)
+        tokens, name = self.tensor(in_name), self.tensor(named[in_name, None]).long()
         best = logits.index_select(0, tokens).max(dim=1, keepdim=True).values
         outside = logits.new_full((len(tokens), CHAPTER_COUNT), OUTSIDE_NAME)
         return logits.index_copy(0, tokens, outside.scatter(1, name, best))
@@ -115,12 +122,12 @@ def _windows(
     word: NDArray[np.integer], gap: NDArray[np.uint8], at: NDArray[np.intp], nobody: int
 ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """WINDOW x tokens: the words around each, as far as its phrase goes. And the gaps on its two sides, one-hot."""
-    gap = np.append(gap, np.uint8(SENTENCE))
-    neighbors = np.full((WINDOW, len(at)), nobody)
+    neighbors = np.empty((WINDOW, len(at)), np.int64)
     neighbors[REACH] = word[at]
     for way in (-1, 1):
         joined = np.ones(len(at), np.bool_)
         for near in range(way, way * (REACH + 1), way):
-            joined &= gap.take(at + near + (way < 0), mode="clip") < PAUSE
-            np.copyto(neighbors[REACH + near], word.take(at + near, mode="clip"), where=joined)
-    return neighbors, _GAP_PAIRS.take(gap[at] * GAPS + gap[at + 1], axis=0)
+            # Past the end comes the first token's gap, which begins a sentence.
+            joined &= gap.take(at + (near + (way < 0)), mode="wrap") < PAUSE
+            neighbors[REACH + near] = np.where(joined, word.take(at + near, mode="wrap"), np.int32(nobody))
+    return neighbors, _GAP_PAIRS.take(gap[at] * GAPS + gap.take(at + 1, mode="wrap"), axis=0)

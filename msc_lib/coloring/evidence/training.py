@@ -16,8 +16,9 @@ from msc_lib.coloring.evidence.naming import collect_names, follow_the_site
 from msc_lib.coloring.evidence.network import EvidenceNetwork
 from msc_lib.coloring.evidence.pretraining import learn_lexicon
 from msc_lib.coloring.evidence.sample import Sample
-from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, EVIDENCE_SCALE
+from msc_lib.coloring.evidence.shape import CHAPTER_COUNT
 from msc_lib.coloring.evidence.titles import Titles, load_titles
+from msc_lib.coloring.evidence.token_draw import TokenDraw
 from msc_lib.coloring.evidence.unbilled import Unbilled
 from msc_lib.coloring.evidence.word_rows import RowAdagrad
 from msc_lib.coloring.params import ColorerParams
@@ -29,13 +30,10 @@ _WORD_RATE, _PHRASE_RATE, _DENIAL_RATE = 0.35, 0.01, 0.1
 _WORD_LOSS, _BAG_LOSS = 0.3, 0.5
 _SUREST_MARK = 0.97  # short of 1, or a stock phrase's evidence would grow until it colored its neighbors
 _UNMARKED = 0.5  # the weight of an unmarked word against a billed chapter: alignment may have missed it
-_WARM = 3.0  # evidence from which a word and its neighbors are always learned from
-_COLD_SHARE = 0.1
 _WORD_CUTOFFS, _NOTE_CUTOFFS = (-1.25, -0.5), (-4.0, 1.0)
 _ALLOWANCE, _WARY_WORD_RATE = 1.0, 0.1  # where unbilled diagnoses prevail
 _TOPIC_SPREAD, _FAINTEST_TOPIC = 0.55, 0.005  # standard deviations: in logits, and of topics worth that much
 _FAINT = -8.0  # an unmarked word with a lower logit tells calibration nothing
-_MOST_TOKENS = 20_000  # of each kind, warm and cold, in one step: this bounds memory, whatever an admission holds
 
 
 class EvidenceLearner:
@@ -47,14 +45,15 @@ class EvidenceLearner:
         self._names = follow_the_site(collect_names(self._titles), bags, self._marks)
         self._named = self._names.chapters(bags.words, bags.word, bags.gap)
         chances = chances_by_icd(sample, self._titles, self._lexicon)
-        self._unbilled = Unbilled.of(sample, self._marks, chances, self._named)
+        unbilled = Unbilled.of(sample, self._marks, chances, self._named)
         # Where coders pass over most of what the notes name, the same evidence earns a lower logit.
-        allowance = _ALLOWANCE * self._unbilled.prevalence
+        allowance = _ALLOWANCE * unbilled.prevalence
         self._word_cutoffs = (_WORD_CUTOFFS[0] - allowance, _WORD_CUTOFFS[1] - allowance)
         self._held_out: tuple[Sample, Marks] | None = None
         self.network = EvidenceNetwork(sample.subwords, self._lexicon, sample.bags_using).to(device)
+        self._draw = TokenDraw(sample, self._marks, self.network.prior.cpu().numpy(), unbilled.excused)
         phrase = [*self.network.hidden.parameters(), *self.network.mixing.parameters()]
-        word_rate = _WORD_RATE + (_WARY_WORD_RATE - _WORD_RATE) * self._unbilled.prevalence
+        word_rate = _WORD_RATE + (_WARY_WORD_RATE - _WORD_RATE) * unbilled.prevalence
         self.optimizers = (
             RowAdagrad(self.network.rows, word_rate),
             torch.optim.Adam(phrase, _PHRASE_RATE, fused=True),
@@ -72,13 +71,10 @@ class EvidenceLearner:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * (1 - progress)
         bags, network = self._sample.bags, self.network
         positions, bounds = spread(bags.bounds[batch], bags.bounds[batch + 1])
-        words, word = np.unique(bags.word[positions], return_inverse=True)
-        evidence, features = network.word_stage(words)
-        warm = (features[:, -1] > _WARM * EVIDENCE_SCALE).cpu().numpy()[word] | (self._marks.strength[positions] > 0)
-        at, stands_for = _draw_tokens(warm, self._unbilled.excused[positions])
-        logits = network.phrase_stage(evidence, features, word, bags.gap[positions], self._named[positions], at)
-
+        at, stands_for = self._draw(positions)
         drawn, bag, billed = positions[at], row_of(bounds)[at], bags.targets[batch].astype(np.float32)
+        logits = network(bags.word, bags.gap, self._named, drawn)
+
         negated, marks = self._sample.negated[drawn], np.zeros((len(at), CHAPTER_COUNT), np.float32)
         marks[np.arange(len(at)), self._marks.chapter[drawn]] = _SUREST_MARK * self._marks.strength[drawn]
         # A denied finding is seldom billed. Learning from it would wash out the color of the word.
@@ -118,12 +114,3 @@ class EvidenceLearner:
         note_scale, bag_loss = fit_scale(strongest.ravel(), chapters, billed, _NOTE_CUTOFFS)
         config = {"word_scale": asdict(word_scale), "note_scale": asdict(note_scale), "topic_weight": topic_weight}
         return config, (_WORD_LOSS * word_loss + _BAG_LOSS * bag_loss) / len(billed)
-
-
-def _draw_tokens(warm: NDArray[np.bool_], excused: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """The tokens to learn from, and how many tokens each stands for. Most of a note is plainly no evidence."""
-    near = np.convolve(warm, np.ones(3, np.bool_))[1:-1]
-    shares = min(_COLD_SHARE, _MOST_TOKENS / len(near)), min(1, _MOST_TOKENS / max(np.count_nonzero(near), 1))
-    chance = np.array(shares, np.float32).take(near)
-    at = np.flatnonzero((torch.rand(len(near)).numpy() < chance) & ~excused)
-    return at, np.reciprocal(chance[at])

@@ -34,8 +34,7 @@ def test_the_fast_forward_pass_agrees_with_torch(learner, training_bags, model):
     assert (named >= 0).any()
     fast = ForwardPass(model.tensors)(bags.words, bags.word, bags.gap, negated, named, bags.note_bounds)
     with torch.no_grad():
-        words = network.word_stage(np.arange(len(bags.words)))
-        tokens = network.phrase_stage(*words, bags.word, bags.gap, named, np.arange(len(bags.word)))
+        tokens = network(bags.word, bags.gap, named, np.arange(len(bags.word)))
         note = torch.from_numpy(row_of(bags.note_bounds)).long()
         notes = network.document_stage(tokens, torch.from_numpy(negated), note, len(fast.text)).numpy()
     logit, chapter = (each.numpy() for each in tokens.max(dim=1))
@@ -62,11 +61,10 @@ def test_admissions_billed_for_no_chapter_mark_nothing(make_bags, model):
     assert marked(make_bags([(["Pneumonia."], ["V700"]), (["Well."], [])]), model) == set()
 
 
-def test_a_step_on_an_admission_of_a_thousand_notes_is_bounded_and_reaches_its_end(make_bags, monkeypatch):
+def test_a_step_on_an_admission_of_a_thousand_notes_is_bounded_and_reaches_its_end(make_bags):
     bags = make_bags([(["we explained the pneumonia to him. " * 50] * 1000, ["486"]), (["All is well."], ["311"])])
     learner, drawn = EvidenceLearner(bags, ColorerParams(), torch.device("cpu")), []
-    phrase_stage = learner.network.phrase_stage
-    monkeypatch.setattr(learner.network, "phrase_stage", lambda *given: drawn.append(given[-1]) or phrase_stage(*given))
+    learner.network.register_forward_pre_hook(lambda _, given: drawn.append(given[-1]))
     assert torch.isfinite(learner.backward(np.array([0]), progress=0))
     assert len(drawn[0]) < 45_000 < bags.bounds[1] / 6
     assert drawn[0].max() >= bags.note_bounds[999]
