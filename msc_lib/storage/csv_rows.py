@@ -98,7 +98,8 @@ def _blocks(header: Header) -> Iterator[bytes]:
     with _opened(header.path) as stream:
         stream.read(header.end)
         while True:
-            more = stream.read(BLOCK_BYTES)
+            # A long row doubles the block, or scanning it again each time would take quadratic time.
+            more = stream.read(max(BLOCK_BYTES, min(len(rest), _MAX_ROW_BYTES + 1 - len(rest))))
             block = rest + (more or b"\n")
             end = _end_of_whole_rows(header, block, line)
             block, rest = block[:end], block[end:]
@@ -120,16 +121,18 @@ def _end_of_whole_rows(header: Header, block: bytes, line: int) -> int:
     data = np.frombuffer(block, np.uint8)
     quotes = np.flatnonzero(data == _QUOTE)
     opening, closing = quotes[::2], quotes[1::2]
-    boundaries = list(f'{header.separator}"\r\n'.encode())
-    before, after = data[np.maximum(opening - 1, 0)], data[np.minimum(closing + 1, len(data) - 1)]
-    stray = np.concatenate([opening[~np.isin(before, boundaries)], closing[~np.isin(after, boundaries)]])
+    is_inner = ~np.isin(np.arange(256), list(f'{header.separator}"\r\n'.encode()))
+    before, after = data.take(opening - 1, mode="clip"), data.take(closing + 1, mode="clip")
+    stray = np.concatenate([opening[is_inner[before]], closing[is_inner[after]]])
     if len(stray):
         line += block.count(b"\n", 0, stray.min())
         raise MscError(
             f"{header.path}, line {line:,}: a quote stands inside a field, or an earlier one was never closed. Export "
             'the file as standard CSV: quotes right next to the separators, and "" (not \\") for a quote in a note.'
         )
-    for start, stop in zip([0, *closing][::-1], [*opening, len(block)][: len(closing) + 1][::-1], strict=True):
+    starts, stops = np.append(0, closing + 1), np.append(opening, len(block))[: len(closing) + 1]
+    unquoted = starts < stops
+    for start, stop in zip(starts[unquoted][::-1], stops[unquoted][::-1], strict=True):
         if (end := max(block.rfind(b"\n", start, stop), block.rfind(b"\r", start, stop))) >= 0:
             return end + 1
     return 0

@@ -135,6 +135,12 @@ def test_times_are_read_as_psql_pandas_r_and_bigquery_write_them(tmp_path):
     assert table["charttime"].to_pylist() == [datetime(2150, 1, 31, 8, 30)] * len(endings)
 
 
+def test_a_long_row_is_not_scanned_again_for_each_block(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 10)  # 200,000 scans of two megabytes would take hours
+    put(tmp_path / "NOTEEVENTS.csv", saved([ROWS[0], [1, 1, 1, "ECG", "", '"' * 1_000_000]]))
+    assert notes(tmp_path)[0][-1] == '"' * 1_000_000
+
+
 def test_a_row_without_end_is_refused_before_it_fills_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 100)
     monkeypatch.setattr(csv_rows, "_MAX_ROW_BYTES", 500)
