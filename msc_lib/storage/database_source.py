@@ -6,6 +6,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from psycopg2.sql import SQL, Composable, Literal
 
 from msc_lib.errors import MscError
@@ -15,6 +16,7 @@ from msc_lib.storage.source import BATCH_BYTES, DIAGNOSES, NOTES
 from msc_lib.storage.source_tables import SourceSchemas, SourceTable, SourceTables
 from msc_lib.text.limits import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import sample_rank
+from msc_lib.text.ragged import bounds_of, runs_within
 
 NOTES_TO_ANNOTATE = pa.schema(
     [
@@ -29,6 +31,7 @@ NOTES_TO_ANNOTATE = pa.schema(
         ("text", pa.string()),
     ]
 )
+_MOST_ROWS = 5000
 # One character past the limit is enough to refuse a note, and keeps a huge one out of memory.
 _BOUNDED_TEXT = SQL("CASE WHEN octet_length(text) > {0} THEN substr(text, 1, {0} + 1) ELSE text END").format(
     Literal(MAX_NOTE_CHARACTERS)
@@ -110,13 +113,18 @@ class DatabaseSource:
         return sorted({row[0] for each in queries for row in self.transaction.rows(each)})
 
     def _stream(self, query: Composable, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        """Guesses from the last rows how many to fetch. MIMIC is sorted by category, so a guess can be far too high."""
         with self.transaction.connection.cursor(name="msc_stream") as cursor:
             cursor.execute(query)
             count = 16
             while rows := cursor.fetchmany(count):
                 batch = pa.record_batch([list(column) for column in zip(*rows, strict=True)], schema=schema)
-                count = max(1, min(4 * count, len(rows) * BATCH_BYTES // batch.nbytes))
-                yield batch
+                count = max(1, min(4 * count, len(rows) * BATCH_BYTES // batch.nbytes, _MOST_ROWS))
+                if batch.nbytes <= 2 * BATCH_BYTES or "text" not in schema.names:
+                    yield batch
+                else:
+                    sizes = pc.binary_length(batch["text"]).fill_null(0).to_numpy()
+                    yield from (batch[part] for part in runs_within(bounds_of(sizes), BATCH_BYTES))
 
 
 def _fingerprint(table: SourceTable, *, hashed: bool = True) -> Composable:

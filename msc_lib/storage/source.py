@@ -6,7 +6,7 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 
-BATCH_BYTES = 2 << 20
+BATCH_BYTES = 4 << 20  # a colorer scores each distinct word of a batch once; a larger one gains no more
 MIMIC4_CATEGORIES = {"discharge": "Discharge summary", "radiology": "Radiology"}
 NO_NOTES = "The source's note tables are empty. Load notes, or point msc_source at a full MIMIC."
 

@@ -8,6 +8,7 @@ from sqlalchemy import make_url
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.storage.billing import read_billing
 from msc_lib.storage.database_source import open_source
+from msc_lib.storage.source import BATCH_BYTES
 from msc_lib.storage.source_tables import SourceSchemas
 from tests.pipeline import execute
 
@@ -102,3 +103,15 @@ def test_an_error_is_marked_in_a_column_of_any_type(read, source_owner_url, kind
             UPDATE {QUOTED}.noteevents SET iserror = {no} WHERE iserror IS NULL""",
     )
     assert {note["note_id"]: note["is_error"] for note in read()[0]} == {"1": False, "2": True}
+
+
+def test_long_notes_after_many_short_ones_come_in_small_batches(read, connections, source_owner_url):
+    execute(
+        source_owner_url,
+        f"""INSERT INTO {QUOTED}.noteevents (row_id, subject_id, text)
+            SELECT n, n, repeat('a', CASE WHEN n < 2000 THEN 1 ELSE 500000 END) FROM generate_series(3, 2050) n""",
+    )
+    with open_source(connections, SourceSchemas(mimic3_schema=SCHEMA)) as source:
+        batches = list(source.notes())
+    assert [note_id for batch in batches for note_id in batch["note_id"].to_pylist()] == [*map(str, range(1, 2051))]
+    assert max(batch.nbytes for batch in batches) <= 2 * BATCH_BYTES
