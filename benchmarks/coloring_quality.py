@@ -136,7 +136,7 @@ class Row(NamedTuple):
 
 ROWS = {
     "default": Row("Default", colorer, 3),
-    "cut": Row("Default, each training text cut into four notes", colorer_of_cut_notes),
+    "cut": Row("Default, each training text cut into four notes", colorer_of_cut_notes, 3),
     "long": Row("Default, trained on long admissions", colorer_of_long_admissions, corpora=CORPORA[:2]),
     "balanced": Row("Default, `balance_strength=0.5`", partial(colorer, balance_strength=0.5)),
     "tfidf": Row("TF-IDF and logistic regression", tf_idf),

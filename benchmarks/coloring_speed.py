@@ -30,13 +30,14 @@ from msc_lib.steps.colorer.sample import read_bags
 from msc_lib.steps.training.extraction import extract_notes
 from msc_lib.storage.csv_source import CsvSource
 from msc_lib.storage.object_store import FolderStore
+from msc_lib.storage.source import BATCH_BYTES
 from msc_lib.storage.workspace import Workspace
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.patients import SPLITS
 
 CODED_CORPORA = ("pubmed-diseases", "codiesp-en")
-NOTES = 3300
-NOTES_A_BATCH = 1100  # about 2 MB, as annotation reads them
+NOTES_A_BATCH = BATCH_BYTES // 1800  # as annotation reads them
+NOTES = 2 * NOTES_A_BATCH
 ROUNDS = 3
 CPU = torch.device("cpu")
 

@@ -97,7 +97,7 @@ class EvidenceNetwork(nn.Module):
         # On a CPU, `where` and `clamp` take many times as long as arithmetic, forward and back.
         complete = seen.detach()[:, REACH * FEATURES + COMPLETENESS, None] > COMPLETE
         change = change.addcmul(complete.float(), (-MOST_DOUBT - change).relu())
-        logits = (evidence + RESTING_LOGIT).index_select(0, neighbors[REACH]) + change
+        logits: Tensor = (evidence + RESTING_LOGIT).index_select(0, neighbors[REACH]) + change
         in_name = np.flatnonzero(named >= 0)
         tokens, name = self.tensor(in_name), self.tensor(named[in_name, None]).long()
         best = logits.index_select(0, tokens).max(dim=1, keepdim=True).values

@@ -44,7 +44,7 @@ def _store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
-    @type_callable(operation)  # type: ignore[untyped-decorator]
+    @type_callable(operation)
     def result_type(_: Any) -> Any:
         return lambda left, right: left if isinstance(left, _Lanes) and left == right else None
 

@@ -8,11 +8,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from msc_lib.steps.extracted import NOTES_FOLDER
+from msc_lib.storage.source import BATCH_BYTES
 from msc_lib.storage.workspace import Workspace
 from msc_lib.text.patients import SPLITS, Split
 from msc_lib.text.ragged import bounds_of, runs_within
-
-_BATCH_BYTES = 2_000_000
 
 
 def split_parts(work: Workspace, split: Split) -> Iterator[pa.Table]:
@@ -25,4 +24,4 @@ def text_bytes(notes: pa.Table) -> NDArray[np.int32]:
 
 
 def in_batches(notes: pa.Table) -> Iterator[pa.Table]:
-    return (notes[rows] for rows in runs_within(bounds_of(text_bytes(notes)), _BATCH_BYTES))
+    return (notes[rows] for rows in runs_within(bounds_of(text_bytes(notes)), BATCH_BYTES))
