@@ -70,6 +70,8 @@ def step_function(step: Step) -> Any:
 
 
 def _call(run: Run, step: Step, shard: int | None) -> Counts:
+    if step == run.pipeline.steps[0]:
+        run.work.try_out()
     if step.is_model_step:
         arguments: tuple[Any, ...] = (run.work, run.params(MODEL_PARAMS[run.kind]))
     else:

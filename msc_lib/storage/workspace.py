@@ -42,6 +42,12 @@ class Workspace:
     def remove(self, folder: str) -> None:
         self.store.remove(f"{self.folder}/{folder}")
 
+    def try_out(self) -> None:
+        """Uses each right that a run needs, the last of which it would otherwise miss only at its end."""
+        self.put("trial/empty", b"")
+        self.get("trial/empty")
+        self.remove("trial")
+
     def write_json(self, name: str, value: object) -> None:
         self.put(name, json.dumps(value).encode())
 

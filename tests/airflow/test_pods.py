@@ -55,6 +55,7 @@ def airflow(servers, node, tmp_path_factory):
     harness = Harness(servers)
     harness.restart_airflow(
         PYTHONPATH=str(absent),
+        AIRFLOW__CORE__DAG_RUN_CONF_OVERRIDES_PARAMS="false",  # as some sites have it: shard_notes must still arrive
         MSC_PODS="true",
         MSC_POD_IMAGE="msc-step:test",
         MSC_POD_TRAIN_IMAGE="msc-step-cuda:test",

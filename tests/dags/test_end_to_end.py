@@ -55,13 +55,19 @@ def test_an_empty_notes_table_fails_at_once_with_its_cause(stack, site):
     assert run.named("extract")[0]["try_number"] == 1
 
 
-def test_a_missing_connection_fails_the_first_task_at_once_with_its_remedy(stack, site):
+def test_a_missing_connection_fails_the_first_task_at_once_and_is_an_outage_to_a_later_one(stack, site):
     stack.client.send("DELETE", "/api/v2/connections/msc_store")
     try:
         run = stack.trigger("msc_train_sections")
         assert run.wait() == "failed"
+        assert "msc_store is not set. Add it in Airflow" in run.errors()["extract"]
+        assert run.named("extract")[0]["try_number"] == 1
+
+        stack.client.send("PATCH", f"/api/v2{run.path}/taskInstances/extract", json={"new_state": "success"})
+        run.clear("find_sections")
+        until(lambda: run.states()["find_sections"] in ("up_for_retry", "failed"))
+        assert run.states()["find_sections"] != "failed"
+        stack.client.send("PATCH", f"/api/v2{run.path}", json={"state": "failed"})
     finally:
         restored = embedded_connections(stack.access)["msc_store"] | {"connection_id": "msc_store"}
         stack.client.send("POST", "/api/v2/connections", json=restored)
-    assert "msc_store is not set. Add it in Airflow" in run.errors()["extract"]
-    assert run.named("extract")[0]["try_number"] == 1
