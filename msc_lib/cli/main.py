@@ -13,9 +13,9 @@ COMMANDS = ("demo", "up", "down", "status", "load", "migrate", "run", "train", "
 EXTRA_OF_PACKAGE = {
     "airflow": "airflow",
     "gensim": "train",
-    "httpx": "embedded",
-    "psutil": "embedded",
-    "rattler": "embedded",
+    "httpx": "all",  # the embedded stack needs every extra
+    "psutil": "all",
+    "rattler": "all",
     "sklearn": "train",
     "torch": "train",
 }

@@ -63,4 +63,4 @@ def test_a_missing_extra_is_named():
         "import sys; from msc_lib.cli.main import main; sys.modules['psutil'] = None; sys.argv[1:] = ['up']; main()"
     )
     assert result.returncode == 1
-    assert "pip install '.[embedded]'" in result.stderr
+    assert "pip install '.[all]'" in result.stderr
