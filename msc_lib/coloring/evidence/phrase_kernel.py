@@ -37,7 +37,7 @@ class PhraseStage:
     def __init__(self, tensors: Mapping[str, NDArray[Any]]) -> None:
         by_input = tensors["hidden.weight"].T
         before, behind = by_input[WINDOW * FEATURES :].reshape(2, GAPS, HIDDEN)
-        self._layers = (
+        self._layers: tuple[Floats, Floats, Floats, Floats, np.float32] = (
             by_input[: WINDOW * FEATURES].ravel(),
             (tensors["hidden.bias"] + before[:, None] + behind).ravel(),  # a bias for each pair of gaps
             pad_rows(tensors["mixing.weight"].T).ravel(),
@@ -62,8 +62,8 @@ class PhraseStage:
         pooled = np.full((len(bounds) - 1, CHAPTER_COUNT), np.exp(SHARPNESS * FLOOR))
         nobody = np.zeros(_CHAPTERS, np.float32)
         words = (evidence.ravel(), np.append(np.maximum(evidence, 0), nobody), np.append(features, nobody))
-        text = (word, np.append(gap, np.uint8(SENTENCE)), negated, named, tokens, bounds)
-        _score(*self._layers, *words, *text, chapter, logit, pooled.ravel())
+        gap = np.append(gap, np.uint8(SENTENCE))
+        _score(*self._layers, *words, word, gap, negated, named, tokens, bounds, chapter, logit, pooled.ravel())
         return chapter, logit, pooled
 
 
