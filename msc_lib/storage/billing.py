@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from msc_lib.icd.codes import UNMAPPED, chapter_of, normalize_code
+from msc_lib.icd.leading_zeros import refuse_lost_zeros
 from msc_lib.storage.source import Source
 
 
@@ -47,6 +48,7 @@ def read_billing(source: Source) -> Billing:
         code_ids.append(ids[spelled.indices.to_numpy()])
 
     codes = sorted(id_of_code)  # so that nothing depends on the order of the source's rows
+    refuse_lost_zeros({code[2:] for code in codes if code.startswith("9:")}, "The source's diagnoses_icd")
     code_id = np.argsort([id_of_code[code] for code in codes]).astype(np.int32)[np.concatenate(code_ids)]
     key = np.concatenate(keys)
     order = np.lexsort((code_id, key))

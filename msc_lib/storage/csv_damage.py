@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
-from msc_lib.icd.descriptions import diagnosis_titles
+from msc_lib.icd.leading_zeros import refuse_lost_zeros
 from msc_lib.storage.mimic_tables import TABLES, MimicTable
 
 _EXCEL_ROWS = 1_048_575  # below the header
@@ -50,12 +50,7 @@ class DamageCheck:
                 f"The notes in {self.path} have \\n in place of their line breaks, as in the text format of COPY and "
                 "of mysql. Export the file again as CSV (in psql: --csv, or COPY with FORMAT csv)."
             )
-        if code := _code_without_its_zero(self.icd9_codes):
-            raise MscError(
-                f"{self.path} has the code {code}, which is incomplete unless it was 0{code}, and no code that starts "
-                "with 0. The column was stored as numbers, as Excel does, so leading zeros are gone and infections "
-                "would count as other chapters. Use the original file, and import the column as text."
-            )
+        refuse_lost_zeros(self.icd9_codes, self.path)
 
     def _see_texts(self, texts: pa.ChunkedArray) -> None:
         long_notes = texts.filter(pc.greater_equal(pc.binary_length(texts), _EXCEL_CELL_CHARACTERS))
@@ -76,10 +71,3 @@ class DamageCheck:
 
 def _icd9_codes(rows: pa.Table) -> pa.ChunkedArray:
     return rows["icd_code"].filter(pc.equal(rows["icd_version"], 9))
-
-
-def _code_without_its_zero(codes: set[str]) -> str | None:
-    if not codes or any(code.startswith("0") for code in codes):
-        return None
-    billable = {title.code.removeprefix("9:") for title in diagnosis_titles(9)}
-    return min((code for code in codes - billable if f"0{code}" in billable), default=None)

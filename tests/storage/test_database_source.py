@@ -71,6 +71,7 @@ def test_a_wrong_schema_lists_what_there_is(read, schema, cause):
     ("change", "cause"),
     [
         ("ALTER TABLE diagnoses_icd ALTER icd9_code TYPE int USING 42", "leading zeros"),
+        ("UPDATE diagnoses_icd SET icd9_code = '389' WHERE icd9_code = '042'", "code 389.*leading zeros"),
         ("REVOKE SELECT ON noteevents FROM source_reader", "permission denied.*Grant that to the role 'source_reader'"),
         ("ALTER TABLE noteevents DROP text", '"text" does not exist'),
     ],
