@@ -10,11 +10,8 @@ from msc_lib.coloring.evidence.sample import Sample
 from msc_lib.coloring.evidence.titles import load_titles
 from msc_lib.coloring.evidence.training import EvidenceLearner
 from msc_lib.coloring.params import ColorerParams
-from msc_lib.coloring.serving import open_colorer
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.icd.chapters import CHAPTERS
-from msc_lib.models.files import Model
-from msc_lib.text.batch import TextBatch
 from msc_lib.text.ragged import row_of
 
 pytestmark = pytest.mark.slow
@@ -70,18 +67,17 @@ def test_a_step_on_an_admission_of_a_thousand_notes_is_bounded_and_reaches_its_e
     assert drawn[0].max() >= bags.note_bounds[999]
 
 
-def test_where_most_named_diagnoses_go_unbilled_they_keep_their_color_and_the_bar_is_lower(make_bags, model):
+@pytest.mark.parametrize(("billed", "wary"), [(1, True), (4, False)])
+def test_where_most_named_diagnoses_go_unbilled_they_teach_nothing_and_the_bar_is_lower(make_bags, billed, wary):
     conditions = {"3659": "glaucoma", "6961": "psoriasis", "541": "appendicitis", "2950": "schizophrenia"}
-    text = ". ".join([*conditions.values(), "asthma", "hepatitis"])
-    bags = make_bags([([text], [code]) for code in conditions] * 10)
+    bags = make_bags([([". ".join([*conditions.values(), "asthma"])], list(conditions)[:billed])] * 10)
     torch.manual_seed(0)
-    learner, rng = EvidenceLearner(bags, ColorerParams(), torch.device("cpu")), np.random.default_rng(0)
-    for epoch in range(3):
-        train_batches(learner, learner.batches(np.ones(len(bags)), rng), epoch, 3)
-    config = {"preset": "default", **learner.calibrate(bags)}
-    segments = open_colorer(Model(config, learner.to_tensors())).color(TextBatch(["Asthma."])).segments
-    assert [CHAPTERS[chapter].name for chapter in segments.chapter] == ["Respiratory"]
-    assert max(config["word_scale"]["cutoffs"]) < min(model.config["word_scale"]["cutoffs"])
+    learner, drawn = EvidenceLearner(bags, ColorerParams(), torch.device("cpu")), []
+    learner.network.register_forward_pre_hook(lambda _, given: drawn.append(given[-1]))
+    learner.backward(np.arange(len(bags)), progress=0)
+    learned_from = {bags.words.strings[word] for word in bags.word[drawn[0]]}
+    assert learned_from == ({"glaucoma"} if wary else {*conditions.values(), "asthma"})
+    assert (max(learner.calibrate(bags)["word_scale"]["cutoffs"]) < -1.25) == wary
 
 
 def test_a_step_may_draw_no_token_and_forget_every_word(make_bags):
