@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Literal
 
+from msc_lib.errors import MscError
 from msc_lib.models.parameters import parameter
 
 
@@ -69,6 +70,15 @@ class ColorerParams:
     batch_size: int = parameter(256, "paper: notes in a batch.", ge=1)
     batches_per_epoch: int = parameter(300, "paper: the most batches in an epoch.", ge=1)
     learning_rate: float = parameter(0.001, "paper: AMSGrad's learning rate.", ge=1e-6, le=1)
+
+    def __post_init__(self) -> None:
+        for each in fields(self) if self.preset != "paper" else ():
+            value = getattr(self, each.name)
+            if each.metadata["description"].startswith("paper:") and value and value != each.default:
+                raise MscError(
+                    f"{each.name} is {value!r}, but only the paper's colorer uses it. Set preset to paper, or leave "
+                    f"{each.name} at its default."
+                )
 
     @property
     def settings(self) -> Settings:

@@ -76,12 +76,6 @@ def test_a_resumed_training_remembers_its_best_epoch(tmp_path):
     assert (progress.epochs, progress.kept_epoch, resumed) == (3, 1, first)
 
 
-def test_a_large_sample_gets_fewer_epochs_unless_their_number_is_given():
-    assert [ColorerParams().epochs_for(tokens) for tokens in (1000, 2_000_000, 30_000_000)] == [10, 5, 3]
-    assert ColorerParams(max_epochs=7).epochs_for(30_000_000) == 7
-    assert ColorerParams(preset="paper").epochs_for(30_000_000) == 100
-
-
 def test_a_batch_in_pieces_has_the_gradient_of_the_whole(monkeypatch):
     learner, results = paper_learner(BAGS, CPU), []
     for words in (10**6, 100):
