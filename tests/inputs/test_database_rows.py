@@ -235,7 +235,8 @@ def test_schema_names_ids_and_parameters_never_become_sql(site, monkeypatch):
 
     assert {note_id for (note_id,) in site.query("SELECT note_id FROM msc.notes")} == {"0", *note_ids}
     assert site.value("SELECT parameters FROM msc.saved_parameters")["categories"] == categories
-    assert site.start("msc_train_colorer", {"categories": [odd], "word_vectors": odd})("extract")["notes"] == 1
+    training = {"categories": [odd], "preset": "paper", "word_vectors": odd}
+    assert site.start("msc_train_colorer", training)("extract")["notes"] == 1
     site.run("msc_promote", version=site.value("SELECT colorer_version FROM msc.notes"), reason=odd)
     assert odd in site.value("SELECT reason FROM msc.model_decisions WHERE decision = 'pinned'")
     with pytest.raises(MscError, match="no model version"):
