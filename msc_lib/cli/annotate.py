@@ -1,6 +1,5 @@
 """`msc annotate`."""
 
-import gc
 import sys
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -25,8 +24,6 @@ def annotate(
     output_format: Annotated[Literal["terminal", "jsonl", "html"], typer.Option("--format")] = "terminal",
 ) -> None:
     """Color and section notes, to standard output."""
-    # Imports and the rows of the output are many small objects. Searching them for cycles took a fifth of the time.
-    gc.set_threshold(100_000)
     from msc_lib.annotation.annotator import Annotator
     from msc_lib.annotation.isolation import annotate_each
     from msc_lib.storage.note_files import read_notes

@@ -1,5 +1,7 @@
 """The `msc` command. A command's module imports what is slow inside its function, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -44,6 +46,10 @@ for command in COMMANDS:
 
 
 def main() -> None:
+    # Imports and rows of output are many small objects. Searching them for cycles takes a fifth of a short command,
+    # and as much again on the way out.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that is not UTF-8 cannot show every note
     try:

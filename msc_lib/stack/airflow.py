@@ -24,9 +24,9 @@ class Airflow(Service):
 
     def answers(self) -> bool:
         # The API that tasks call builds itself on its first request, which would hold up the first task for seconds.
-        if not (self.fetch("/execution/health") and (response := self.fetch("/api/v2/monitor/health"))):
+        if self.fetch("/execution/health") is None or (answer := self.fetch("/api/v2/monitor/health")) is None:
             return False
-        health = response.json()
+        health = json.loads(answer)
         return all(health[part]["status"] == "healthy" for part in ("metadatabase", "scheduler", "dag_processor"))
 
     def missed_changes(self) -> list[str]:

@@ -7,8 +7,6 @@ import time
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
-import httpx
-
 from msc_lib.errors import MscError
 from msc_lib.stack.access import HOST, PORTS
 from msc_lib.stack.home import Home
@@ -69,14 +67,16 @@ class Service(ABC):
     def kill(self) -> None:
         self.processes.kill()
 
-    def fetch(self, path: str) -> httpx.Response | None:
+    def fetch(self, path: str) -> bytes | None:
         """The service's answer to a GET, if it is a success."""
+        import httpx  # slow, and `msc load` has no use for it
+
         try:
             # No proxy, and no time spent loading certificates for plain HTTP.
             response = httpx.get(f"http://{HOST}:{self.port}{path}", timeout=30, trust_env=False, verify=False)
         except httpx.TransportError:
             return None
-        return response if response.is_success else None
+        return response.content if response.is_success else None
 
     def failure(self, what: str) -> MscError:
         log = self.home.log(self.name)
