@@ -5,11 +5,16 @@ import sys
 from benchmarks.plain_pipeline import plain_seconds
 from benchmarks.plain_sections import medspacy_python
 from benchmarks.texts import corpora_folder
-from benchmarks.timed_stack import timed_stack
+from benchmarks.timed_stack import TimedStack, timed_stack
 from msc_lib.steps.local import train_from_source
 from msc_lib.storage.csv_source import CsvSource
 from msc_lib.storage.model_folder import read_model
 from msc_lib.storage.object_store import FolderStore
+
+
+def annotate(stack: TimedStack) -> float:
+    stack.settle()
+    return stack.run("msc_annotate", force=True).seconds
 
 
 def main(notes: int = 200_000) -> None:
@@ -21,17 +26,17 @@ def main(notes: int = 200_000) -> None:
         stack.train("colorer", training_tokens=3_000_000)  # only annotation is timed here
         stack.train("sections")
         stack.approve_models()
-        ours = stack.run("msc_annotate").seconds
-        again = stack.run("msc_annotate", force=True).seconds
+        ours, again = annotate(stack), annotate(stack)
         with stack.on_one_core():
-            on_one_core = stack.run("msc_annotate", force=True).seconds
+            on_one_core = annotate(stack)
         connections = stack.servers.home.access().connections()
         stack.servers.airflow.stop()
+        stack.settle()
         plain = plain_seconds(connections, read_model(FolderStore(stack.scratch), "colorer"))
     print("| Work | Baseline | msc | Ratio |\n|---|---|---|---|")
     print(f"| `msc_annotate`, {notes:,} notes | {plain:.0f} s | {ours:.1f} s | {plain / ours:.1f}× |")
     print(
-        f"\nAll again: {again:.0f} s. With every service on one core: {on_one_core:.0f} s, {on_one_core / again:.2f}×."
+        f"\nAll again: {again:.1f} s. With every service on one core: {on_one_core:.1f} s, {on_one_core / again:.2f}×."
     )
 
 

@@ -16,7 +16,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.corpus import write_corpus
+from msc_lib.stack.access import SOURCE
 from msc_lib.stack.airflow_client import FINISHED, AirflowClient, DagRun
+from msc_lib.stack.databases import administer
 from msc_lib.stack.home import Home
 from msc_lib.stack.stack import Stack
 from msc_lib.steps.local import run_pipeline
@@ -47,6 +49,13 @@ class TimedStack:
         with TemporaryDirectory(dir=self.scratch) as folder:
             write_corpus(Path(folder, "csv"), notes, first_id)
             return self.msc("load", Path(folder, "csv"))
+
+    def settle(self) -> None:
+        """Finishes what the server still owes for earlier work, so that it weighs on no timing."""
+        with administer(self.servers.home.access(), SOURCE) as cursor:
+            cursor.execute("VACUUM ANALYZE")
+            cursor.execute("CHECKPOINT")
+        os.sync()
 
     def value(self, query: str) -> object:
         with results_database(self.servers.home.access().connections()).transaction() as transaction:
@@ -92,7 +101,7 @@ def watch(run: DagRun) -> Timing:
         for task in run.tasks():
             if task["state"] == "running" and task["pid"]:
                 peak = max(peak, peak_bytes(task["pid"]))
-        time.sleep(1)
+        time.sleep(2)  # as often as Airflow's UI asks
     if run.state() != "success":
         sys.exit(f"{run.dag_id} failed: {[run.error(task) for task in run.tasks() if task['state'] == 'failed']}")
     record, times = run.client.get(run.path), defaultdict(list)
