@@ -6,17 +6,16 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from psycopg2.sql import SQL, Composable, Literal
 
 from msc_lib.errors import MscError
 from msc_lib.storage.connections import Connections
 from msc_lib.storage.database import Transaction, source_database, sql_file
+from msc_lib.storage.note_batches import in_batches
 from msc_lib.storage.source import BATCH_BYTES, DIAGNOSES, NOTES
 from msc_lib.storage.source_tables import SourceSchemas, SourceTable, SourceTables
 from msc_lib.text.limits import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import sample_rank
-from msc_lib.text.ragged import bounds_of, runs_within
 
 NOTES_TO_ANNOTATE = pa.schema(
     [
@@ -123,8 +122,7 @@ class DatabaseSource:
                 if batch.nbytes <= 2 * BATCH_BYTES or "text" not in schema.names:
                     yield batch
                 else:
-                    sizes = pc.binary_length(batch["text"]).fill_null(0).to_numpy()
-                    yield from (batch[part] for part in runs_within(bounds_of(sizes), BATCH_BYTES))
+                    yield from in_batches(batch)
 
 
 def _fingerprint(table: SourceTable, *, hashed: bool = True) -> Composable:
