@@ -36,7 +36,8 @@ class Marks:
     strength: NDArray[np.float32]
 
 
-def align(sample: Sample, titles: Titles, lexicon: Lexicon) -> Marks:
+def align(sample: Sample, titles: Titles, icd_chances: NDArray[np.float32]) -> Marks:
+    """`icd_chances` are the sample's, from `chances_by_icd`."""
     bags = sample.bags
     marks = Marks(np.zeros(len(bags.word), np.int8), np.zeros(len(bags.word), np.float32))
     billed = [(bag, code) for bag, codes in enumerate(bags.codes) for code in codes if _chapter(code) >= 0]
@@ -49,7 +50,7 @@ def align(sample: Sample, titles: Titles, lexicon: Lexicon) -> Marks:
     wanted = concepts.of_code[code]  # billed codes x concepts
     pairs, pair = np.unique(wanted.indices * np.int64(len(bags)) + bag[row_of(wanted.indptr)], return_inverse=True)
     sought = sparse.csr_array((np.ones(len(pairs)), np.divmod(pairs, len(bags))), (len(concepts.chapter), len(bags)))
-    candidates, strengths = translate(concepts, sought, sample, chances_by_icd(sample, titles, lexicon))
+    candidates, strengths = translate(concepts, sought, sample, icd_chances)
 
     place = np.full(len(bags.words), UNKNOWN, np.int32)
     for each, chapter in enumerate(concepts.chapter[code]):

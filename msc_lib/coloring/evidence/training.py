@@ -41,10 +41,10 @@ class EvidenceLearner:
         self._titles = titles or load_titles()
         self._sample = sample = Sample(bags)
         self._lexicon = learn_lexicon(self._titles, sample)
-        self._marks = align(sample, self._titles, self._lexicon)
+        chances = chances_by_icd(sample, self._titles, self._lexicon)
+        self._marks = align(sample, self._titles, chances)
         self._names = follow_the_site(collect_names(self._titles), bags, self._marks)
         self._named = self._names.chapters(bags.words, bags.word, bags.gap)
-        chances = chances_by_icd(sample, self._titles, self._lexicon)
         unbilled = Unbilled.of(sample, self._marks, chances, self._named)
         # Where coders pass over most of what the notes name, the same evidence earns a lower logit.
         allowance = _ALLOWANCE * unbilled.prevalence
@@ -100,7 +100,8 @@ class EvidenceLearner:
     def _judge(self, bags: Bags) -> tuple[dict[str, Any], float]:
         """The best config and its loss: through the serving code, so that it fits the rounded weights as stored."""
         if self._held_out is None or self._held_out[0].bags is not bags:
-            self._held_out = (sample := Sample(bags), align(sample, self._titles, self._lexicon))
+            sample = Sample(bags)
+            self._held_out = sample, align(sample, self._titles, chances_by_icd(sample, self._titles, self._lexicon))
         sample, marks = self._held_out
         forward, named = ForwardPass(self.to_tensors()), self._names.chapters(bags.words, bags.word, bags.gap)
         logits = forward(bags.words, bags.word, bags.gap, sample.negated, named, bags.note_bounds)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from msc_lib.coloring.evidence.alignment import align
+from msc_lib.coloring.evidence.alignment import align, chances_by_icd
 from msc_lib.coloring.evidence.forward import ForwardPass
 from msc_lib.coloring.evidence.lexicon import Lexicon
 from msc_lib.coloring.evidence.names import Names
@@ -18,7 +18,8 @@ pytestmark = pytest.mark.slow
 
 
 def marked(bags, model):
-    marks = align(Sample(bags), load_titles(), Lexicon.from_tensors(model.tensors))
+    sample, titles = Sample(bags), load_titles()
+    marks = align(sample, titles, chances_by_icd(sample, titles, Lexicon.from_tensors(model.tensors)))
     return {
         (bags.words.strings[bags.word[at]], CHAPTERS[marks.chapter[at]].name)
         for at in np.flatnonzero(marks.strength > 0.5)
