@@ -12,6 +12,7 @@ from msc_lib.coloring.balancing import chapter_counts
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.models.gate import BASELINE
 from msc_lib.models.metric import Metric
+from msc_lib.models.rates import precision_recall_f1
 
 _CALIBRATION_BINS = 10
 Truth = NDArray[np.bool_]  # notes x chapters
@@ -25,16 +26,6 @@ class ScoredNotes:
     admission: NDArray[np.intp]  # numbered from 0
     category: NDArray[np.int32]  # index into `categories`
     categories: Sequence[str]
-
-
-def precision_recall_f1(
-    right: NDArray[np.integer], predicted: NDArray[np.integer], true: NDArray[np.integer]
-) -> dict[str, NDArray[np.float64]]:
-    return {
-        "precision": right / np.maximum(predicted, 1),
-        "recall": right / np.maximum(true, 1),
-        "f1": 2 * right / np.maximum(predicted + true, 1),
-    }
 
 
 def common_chapters(chapters: NDArray[np.int32], notes: NDArray[np.integer]) -> NDArray[np.bool_]:

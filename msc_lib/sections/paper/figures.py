@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.models.metric import Metric
+from msc_lib.models.rates import precision_recall_f1
 
 SPLIT = "cross_validation"
 _RESAMPLES = 1000
@@ -54,12 +55,7 @@ def model_figures(
 
 
 def _rates(confusion: NDArray[np.int64]) -> dict[str, NDArray[np.float64]]:
-    right, given, support = confusion.diagonal(0, -2, -1), confusion.sum(axis=-2), confusion.sum(axis=-1)
-    return {
-        "precision": right / np.maximum(given, 1),
-        "recall": right / np.maximum(support, 1),
-        "f1": 2 * right / np.maximum(given + support, 1),
-    }
+    return precision_recall_f1(confusion.diagonal(0, -2, -1), confusion.sum(axis=-2), confusion.sum(axis=-1))
 
 
 def _share_below(population: NDArray[np.float64], scores: NDArray[np.float64]) -> NDArray[np.float64]:
