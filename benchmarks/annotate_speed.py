@@ -6,10 +6,7 @@ from benchmarks.plain_pipeline import plain_seconds
 from benchmarks.plain_sections import medspacy_python
 from benchmarks.texts import corpora_folder
 from benchmarks.timed_stack import TimedStack, timed_stack
-from msc_lib.steps.local import train_from_source
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.model_folder import read_model
-from msc_lib.storage.object_store import FolderStore
+from benchmarks.trained import train_model
 
 
 def annotate(stack: TimedStack) -> float:
@@ -20,8 +17,7 @@ def annotate(stack: TimedStack) -> float:
 def main(notes: int = 200_000) -> None:
     medspacy_python()
     with timed_stack() as stack:
-        cases = CsvSource([corpora_folder() / "pubmed-diseases" / "train"])
-        train_from_source("colorer", cases, stack.scratch, {"preset": "paper", "max_epochs": 10})
+        paper = train_model("colorer", corpora_folder() / "pubmed-diseases" / "train", preset="paper", max_epochs=10)
         stack.load(notes)
         stack.train("colorer", training_tokens=3_000_000)  # only annotation is timed here
         stack.train("sections")
@@ -32,7 +28,7 @@ def main(notes: int = 200_000) -> None:
         connections = stack.servers.home.access().connections()
         stack.servers.airflow.stop()
         stack.settle()
-        plain = plain_seconds(connections, read_model(FolderStore(stack.scratch), "colorer"))
+        plain = plain_seconds(connections, paper)
     print("| Work | Baseline | msc | Ratio |\n|---|---|---|---|")
     print(f"| `msc_annotate`, {notes:,} notes | {plain:.0f} s | {ours:.1f} s | {plain / ours:.1f}× |")
     print(

@@ -28,15 +28,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.corpus import write_corpus
 from benchmarks.texts import corpora_folder
+from benchmarks.trained import train_model
 from msc_lib.annotation.annotator import Annotator
 from msc_lib.annotation.jsonl import render_lines
 from msc_lib.coloring.evaluation.chapters import calibration_error
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS
 from msc_lib.icd.codes import chapter_of
-from msc_lib.steps.local import train_from_source
 from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.model_folder import read_model
-from msc_lib.storage.object_store import FolderStore
 
 CORPORA = ("pubmed-diseases", "codiesp-en", "codiesp-es")
 COLUMNS = [
@@ -80,9 +78,7 @@ def cut_notes(folder: Path, out: Path) -> Path:
 
 
 def train(folder: Path, seed: int, **params: Any) -> Annotator:
-    with tempfile.TemporaryDirectory() as out:
-        train_from_source("colorer", CsvSource([folder]), Path(out), {"seed": seed, "refit": True, **params})
-        return Annotator.from_models({"colorer": read_model(FolderStore(Path(out)), "colorer")})
+    return Annotator.from_models({"colorer": train_model("colorer", folder, seed=seed, refit=True, **params)})
 
 
 def annotate(annotator: Annotator, corpus: Path) -> Prediction:

@@ -5,15 +5,14 @@ The paper's six models are then cross-validated on mtsamples' gold topics, which
 
 import json
 import runpy
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.plain_sections import sectionizer
 from benchmarks.texts import corpora_folder, corpus_texts
+from benchmarks.trained import train_model
 from msc_lib.annotation.annotator import Annotator
 from msc_lib.annotation.jsonl import render_lines
 from msc_lib.models.files import Model
@@ -27,10 +26,6 @@ from msc_lib.sections.params import SectionParams
 from msc_lib.sections.serving import open_held_out_labeler, open_labeler
 from msc_lib.sections.table import shipped_cues
 from msc_lib.sections.topics import TOPIC_NAMES
-from msc_lib.steps.local import train_from_source
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.model_folder import read_model
-from msc_lib.storage.object_store import FolderStore
 from msc_lib.text.batch import TextBatch
 
 FIGURES = ("header_f1", "topic_accuracy", "matched_as_subsection", "extra_subsections_per_header")
@@ -71,10 +66,7 @@ def print_table(columns: tuple[str, ...], rows: list[str]) -> None:
 
 
 def train(preset: str) -> Model:
-    with tempfile.TemporaryDirectory() as folder:
-        source = CsvSource([corpora_folder() / "mtsamples" / "train"])
-        train_from_source("sections", source, Path(folder), {"preset": preset})
-        return read_model(FolderStore(Path(folder)), "sections")
+    return train_model("sections", corpora_folder() / "mtsamples" / "train", preset=preset)
 
 
 def print_scores(models: dict[str, Model]) -> None:

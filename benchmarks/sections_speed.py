@@ -1,18 +1,13 @@
 """Finding and labeling sections, beside medspaCy's sectionizer, in CPU time on one core."""
 
-import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from benchmarks.plain_sections import sectionizer
 from benchmarks.texts import corpora_folder, corpus_texts, varied_texts
+from benchmarks.trained import train_model
 from msc_lib.sections.labeler import Labeler
 from msc_lib.sections.serving import open_labeler
-from msc_lib.steps.local import train_from_source
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.model_folder import read_model
-from msc_lib.storage.object_store import FolderStore
 from msc_lib.text.batch import TextBatch
 
 NOTES_IN_BATCH = 1000
@@ -30,9 +25,7 @@ def labeling_seconds(labeler: Labeler, texts: Sequence[str]) -> float:
 
 def main() -> None:
     mtsamples = corpora_folder() / "mtsamples"
-    with tempfile.TemporaryDirectory() as folder:
-        train_from_source("sections", CsvSource([mtsamples / "train"]), Path(folder), {})
-        labeler = open_labeler(read_model(FolderStore(Path(folder)), "sections"))
+    labeler = open_labeler(train_model("sections", mtsamples / "train"))
     workloads = {"Varied notes of 1.8 kB": list(varied_texts(2000)), "mtsamples, dev": corpus_texts(mtsamples / "dev")}
     print("| Finding and labeling sections | medspaCy, MB/s | msc, MB/s | Ratio |\n|---|---|---|---|")
     with sectionizer() as sectionize:

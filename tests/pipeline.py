@@ -7,18 +7,16 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from benchmarks.trained import train_model
 from msc_lib.models.manifest import Lineage
 from msc_lib.models.metric import Metric
-from msc_lib.steps.local import run_pipeline, train_from_source
+from msc_lib.steps.local import run_pipeline
 from msc_lib.steps.pipelines import PIPELINES
 from msc_lib.steps.run_key import run_key
 from msc_lib.steps.runner import run_step, start_run
 from msc_lib.storage import registry
 from msc_lib.storage.connections import Connections
-from msc_lib.storage.csv_source import CsvSource
 from msc_lib.storage.database import results_database
-from msc_lib.storage.model_folder import read_model
-from msc_lib.storage.object_store import FolderStore
 from msc_lib.storage.s3_store import S3Store
 from msc_lib.synthetic.folder import write_folder
 from tests.stack.harness import execute
@@ -30,10 +28,8 @@ SUMMARIES = ("note_counts", "chapter_counts", "topic_counts", "term_counts", "he
 @cache
 def trained(kind, seed=0):
     with tempfile.TemporaryDirectory() as scratch:
-        notes, out = Path(scratch, "notes"), Path(scratch, "models")
-        write_folder(notes, 300, seed=seed)
-        train_from_source(kind, CsvSource([notes]), out, {"seed": seed})
-        return read_model(FolderStore(out), kind)
+        write_folder(Path(scratch), 300, seed=seed)
+        return train_model(kind, Path(scratch), seed=seed)
 
 
 @dataclass

@@ -8,11 +8,10 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+from benchmarks.trained import train_model
 from msc_lib.models.files import KINDS
 from msc_lib.models.manifest import Lineage
-from msc_lib.steps.local import train_from_source
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.model_folder import read_model, write_model
+from msc_lib.storage.model_folder import write_model
 from msc_lib.storage.object_store import FolderStore
 from tests.pipeline import trained
 
@@ -41,9 +40,7 @@ def models_of(preset):
         return {kind: trained(kind) for kind in KINDS}
     with tempfile.TemporaryDirectory() as scratch:
         write_plain_corpus(folder := Path(scratch))
-        for kind in KINDS:
-            train_from_source(kind, CsvSource([folder]), folder, {"preset": "paper", **QUICK_PAPER[kind]})
-        return {kind: read_model(FolderStore(folder), kind) for kind in KINDS}
+        return {kind: train_model(kind, folder, preset="paper", **QUICK_PAPER[kind]) for kind in KINDS}
 
 
 def write_models(folder, preset):

@@ -1,0 +1,17 @@
+"""A model as `msc train` stores it, read back."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from msc_lib.models.files import Kind, Model
+from msc_lib.steps.local import train_from_source
+from msc_lib.storage.csv_source import CsvSource
+from msc_lib.storage.model_folder import read_model
+from msc_lib.storage.object_store import FolderStore
+
+
+def train_model(kind: Kind, folder: Path, **params: Any) -> Model:
+    with tempfile.TemporaryDirectory() as out:
+        train_from_source(kind, CsvSource([folder]), Path(out), params)
+        return read_model(FolderStore(Path(out)), kind)
