@@ -29,12 +29,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.corpus import write_corpus
 from benchmarks.texts import corpora_folder
 from benchmarks.trained import train_model
-from msc_lib.annotation.annotator import Annotator
-from msc_lib.annotation.jsonl import render_lines
+from msc_lib.annotator import Annotator
 from msc_lib.coloring.evaluation.chapters import calibration_error
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS
 from msc_lib.icd.codes import chapter_of
-from msc_lib.storage.csv_source import CsvSource
+from msc_lib.render.jsonl import render_lines
+from msc_lib.sources.csv_source import CsvSource
 
 CORPORA = ("pubmed-diseases", "codiesp-en", "codiesp-es")
 COLUMNS = [

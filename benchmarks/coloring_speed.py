@@ -25,13 +25,13 @@ from msc_lib.coloring.result import Colorer
 from msc_lib.coloring.serving import open_colorer
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.models.files import Model
+from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.source import BATCH_BYTES
 from msc_lib.steps.colorer.preprocess import preprocess
 from msc_lib.steps.colorer.sample import read_bags
 from msc_lib.steps.training.extraction import extract_notes
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.object_store import FolderStore
-from msc_lib.storage.source import BATCH_BYTES
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.object_store import FolderStore
+from msc_lib.store.workspace import Workspace
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.patients import SPLITS
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from benchmarks.texts import corpora_folder, corpus_texts
-from msc_lib.storage.csv_source import CsvSource
+from msc_lib.sources.csv_source import CsvSource
 
 NOTES_PER_ADMISSION = 35
 CASES_PER_ADMISSION = 3

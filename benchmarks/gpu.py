@@ -25,7 +25,7 @@ from msc_lib.coloring.paper.training import PaperLearner
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.errors import MscError
-from msc_lib.storage.object_store import FolderStore
+from msc_lib.store.object_store import FolderStore
 from msc_lib.text.compiled import CAN_COMPILE
 
 TOLERANCES = (1e-4, 2e-2)  # loss and gradient: rounding can hand a median, and its gradient, to another phrase

@@ -12,9 +12,9 @@ import torch
 
 from benchmarks.plain_colorer import PlainColorer, Segment
 from benchmarks.plain_sections import sectionizer
+from msc_lib.connections import Connections
 from msc_lib.models.files import Model
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.database import results_database, source_database
+from msc_lib.postgres.database import results_database, source_database
 
 PROCESSES = 2
 CHUNK_NOTES = 2000

@@ -9,10 +9,10 @@ from statistics import median
 
 import httpx
 
+from msc_lib.postgres.database import Database, Transaction, results_database
 from msc_lib.stack.access import Access
 from msc_lib.stack.airflow_client import AirflowClient
 from msc_lib.stack.home import Home
-from msc_lib.storage.database import Database, Transaction, results_database
 
 MANUAL = Path(__file__).parents[1] / "docs" / "result-tables.md"
 REPEATS = 5

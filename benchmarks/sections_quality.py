@@ -13,9 +13,9 @@ import numpy as np
 from benchmarks.plain_sections import sectionizer
 from benchmarks.texts import corpora_folder, corpus_texts
 from benchmarks.trained import train_model
-from msc_lib.annotation.annotator import Annotator
-from msc_lib.annotation.jsonl import render_lines
+from msc_lib.annotator import Annotator
 from msc_lib.models.files import Model
+from msc_lib.render.jsonl import render_lines
 from msc_lib.sections.contexts import UNTOLD
 from msc_lib.sections.examples import Examples
 from msc_lib.sections.headers import normalize_header

@@ -16,13 +16,13 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.corpus import write_corpus
+from msc_lib.postgres.database import results_database
 from msc_lib.stack.access import SOURCE
 from msc_lib.stack.airflow_client import FINISHED, AirflowClient, DagRun
 from msc_lib.stack.databases import administer
 from msc_lib.stack.home import Home
 from msc_lib.stack.stack import Stack
 from msc_lib.steps.local import run_pipeline
-from msc_lib.storage.database import results_database
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from msc_lib.models.files import Kind, Model
+from msc_lib.sources.csv_source import CsvSource
 from msc_lib.steps.local import train_from_source
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.model_folder import read_model
-from msc_lib.storage.object_store import FolderStore
+from msc_lib.store.model_folder import read_model
+from msc_lib.store.object_store import FolderStore
 
 
 def train_model(kind: Kind, folder: Path, **params: Any) -> Model:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from msc_lib.connections import Connections
 from msc_lib.stack import databases
 from msc_lib.stack.home import Home
 from msc_lib.stack.stack import Stack
-from msc_lib.storage.connections import Connections
 from tests.stack.harness import Harness
 
 

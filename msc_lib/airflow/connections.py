@@ -8,8 +8,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from sqlalchemy import URL
 
 from msc_lib.airflow.pods import KUBERNETES_CONNECTION
+from msc_lib.connections import Connections
 from msc_lib.errors import MscError
-from msc_lib.storage.connections import Connections
 
 # Extras that Airflow's own PostgreSQL hook reads, and libpq would refuse.
 _HOOK_EXTRAS = {"iam", "redshift", "redshift-serverless", "cursor", "cluster-identifier", "workgroup-name"}

@@ -65,8 +65,8 @@ def shard_tasks(pipeline: Pipeline, name: str, shards: Any) -> Any:
 def record_failure(context: Context) -> None:
     """A step records its own failure, but not if it was killed, or if its pod never reached the database."""
     from msc_lib.airflow.connections import resolve_connections
-    from msc_lib.storage.database import results_database
-    from msc_lib.storage.runs import fail_unfinished
+    from msc_lib.postgres.database import results_database
+    from msc_lib.results.runs import fail_unfinished
 
     with results_database(resolve_connections()).transaction() as transaction:
         fail_unfinished(transaction, context["dag"].dag_id, context["run_id"])
@@ -80,8 +80,8 @@ def _pod(step: Step) -> dict[str, Any]:
 
 def _run_on_worker(pipeline: Pipeline, step: Step, shard: int | None = None) -> dict[str, Any]:
     from msc_lib.airflow.connections import require_kubernetes_connection, resolve_connections
+    from msc_lib.connections import MissingConnectionError
     from msc_lib.steps.runner import run_step, start_run
-    from msc_lib.storage.connections import MissingConnectionError
 
     dag_run = get_current_context()["dag_run"]
     is_first = step == pipeline.steps[0]

@@ -12,7 +12,7 @@ from msc_lib.cli.services import find_connections
 from msc_lib.errors import MscError
 
 if TYPE_CHECKING:
-    from msc_lib.annotation.annotator import Annotations
+    from msc_lib.annotator import Annotations
     from msc_lib.models.files import Kind, Model
 
 
@@ -24,9 +24,8 @@ def annotate(
     output_format: Annotated[Literal["terminal", "jsonl", "html"], typer.Option("--format")] = "terminal",
 ) -> None:
     """Color and section notes, to standard output."""
-    from msc_lib.annotation.annotator import Annotator
-    from msc_lib.annotation.isolation import annotate_each
-    from msc_lib.storage.note_files import read_notes
+    from msc_lib.annotator import Annotator, annotate_each
+    from msc_lib.sources.note_files import read_notes
 
     failed = []
 
@@ -51,17 +50,17 @@ def annotate(
 
 def _print(annotated: "Iterator[tuple[list[str], Annotations]]", output_format: str) -> None:
     if output_format == "jsonl":
-        from msc_lib.annotation.jsonl import render_lines
+        from msc_lib.render.jsonl import render_lines
 
         sys.stdout.writelines(line for batch in annotated for line in render_lines(*batch))
     elif output_format == "html":
-        from msc_lib.annotation.page import render_page
+        from msc_lib.render.page import render_page
 
         sys.stdout.buffer.writelines(piece.encode() for piece in render_page(annotated))
     else:
         from rich.console import Console
 
-        from msc_lib.annotation.terminal import render_terminal
+        from msc_lib.render.terminal import render_terminal
 
         console = Console()
         for batch in annotated:
@@ -71,8 +70,8 @@ def _print(annotated: "Iterator[tuple[list[str], Annotations]]", output_format: 
 
 def _models_in(folder: Path) -> "dict[Kind, Model]":
     from msc_lib.models.files import KINDS
-    from msc_lib.storage.model_folder import read_model
-    from msc_lib.storage.object_store import FolderStore
+    from msc_lib.store.model_folder import read_model
+    from msc_lib.store.object_store import FolderStore
 
     if not (kinds := [kind for kind in KINDS if (folder / kind).is_dir()]):
         raise MscError(f"{folder} holds no model. Give the folder that you gave `msc train` as --out.")
@@ -80,7 +79,7 @@ def _models_in(folder: Path) -> "dict[Kind, Model]":
 
 
 def _promoted_models() -> "dict[Kind, Model]":
-    from msc_lib.storage.registry import load_current_models
+    from msc_lib.store.registry import load_current_models
 
     connections = find_connections()
     if connections.results_url is None:

@@ -13,10 +13,10 @@ def demo() -> None:
     """Start the embedded stack, train on synthetic notes in Airflow, and show the results."""
     from msc_lib.cli.progress import follow
     from msc_lib.cli.showcase import show_results
+    from msc_lib.sources.loading import load_samples
     from msc_lib.stack.airflow_client import AirflowClient
     from msc_lib.stack.airflow_connections import require_embedded
     from msc_lib.stack.home import Home
-    from msc_lib.storage.loading import load_samples
 
     start_stack()
     access = Home.from_environment().access()

@@ -21,12 +21,12 @@ def load(
     from rich.console import Console
     from rich.text import Text
 
-    from msc_lib.storage.loading import load_files
+    from msc_lib.sources.loading import load_files
 
     access = running_stack()
 
     def forget_samples() -> None:
-        from msc_lib.storage.reset import reset_results
+        from msc_lib.results.reset import reset_results
 
         reset_results(access.connections())
         typer.echo("Dropped the sample notes, and the models and results that were made from them.")

@@ -20,9 +20,9 @@ def migrate(
             f"--viewer-url is {viewer_url!r}. Give Airflow's whole address with /msc/ at its end, such as "
             "https://airflow.example.org/msc/."
         )
-    from msc_lib.storage import migrations
-    from msc_lib.storage.database import results_database
-    from msc_lib.storage.site import set_viewer_url
+    from msc_lib.postgres.database import results_database
+    from msc_lib.results import migrations
+    from msc_lib.results.site import set_viewer_url
 
     connections = find_connections()
     revision = migrations.migrate(connections)

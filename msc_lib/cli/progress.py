@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from rich.console import Console
 from rich.text import Text
 
+from msc_lib.connections import Connections
 from msc_lib.errors import MscError
+from msc_lib.postgres.database import results_database
 from msc_lib.stack.airflow_client import FINISHED, DagRun, Json
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.database import results_database
 
 STYLE_OF_STATE = {"success": "green", "skipped": "dim", "up_for_retry": "yellow", "failed": "red"}
 QUICK_POLL_SECONDS, SLOW_POLL_SECONDS = 0.5, 3.0

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from msc_lib.errors import MscError
 
 if TYPE_CHECKING:
+    from msc_lib.connections import Connections
     from msc_lib.stack.access import Access
-    from msc_lib.storage.connections import Connections
 
 
 def find_connections() -> "Connections":
     """MSC_RESULTS_URL and the like; else those of the Airflow that the shell names; else the embedded stack."""
+    from msc_lib.connections import Connections
     from msc_lib.stack.home import Home
-    from msc_lib.storage.connections import Connections
 
     if (from_environment := Connections()).results_url:
         return from_environment

@@ -4,9 +4,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from msc_lib.annotation.terminal import render_terminal
+from msc_lib.connections import Connections
 from msc_lib.errors import MscError
-from msc_lib.storage.connections import Connections
+from msc_lib.render.terminal import render_terminal
 from msc_lib.viewer.notes import read_annotations
 from msc_lib.viewer.results import Results, open_results
 

@@ -18,8 +18,8 @@ def step(
     """Run one step of a DAG run. Pods call this, with MSC_SOURCE_URL, MSC_RESULTS_URL and MSC_STORE_URL set."""
     from msc_lib.airflow.pods import NO_RETRY
     from msc_lib.code_version import code_version as own_version
+    from msc_lib.connections import Connections
     from msc_lib.steps.runner import run_step
-    from msc_lib.storage.connections import Connections
 
     logging.basicConfig(stream=sys.stdout, format="%(message)s")
     logging.getLogger("msc_lib").setLevel(logging.INFO)

@@ -23,10 +23,10 @@ def train(
 ) -> None:
     """Train a model from CSV files, with no service running."""
     from msc_lib.models.gate import BASELINE, headline
+    from msc_lib.sources.csv_source import CsvSource
     from msc_lib.steps.local import train_from_source
     from msc_lib.steps.pipelines import MODEL_PARAMS
     from msc_lib.steps.safe_errors import safe_errors
-    from msc_lib.storage.csv_source import CsvSource
 
     values: dict[str, object] = {"preset": preset, "refit": refit, "seed": seed}
     known = [field.name for field in fields(MODEL_PARAMS[kind]) if field.name not in values]

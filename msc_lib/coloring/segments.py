@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.result import Segments
+from msc_lib.coloring.result import NO_CODE, PROBLEM, Segments
 from msc_lib.coloring.terms import segment_terms
 from msc_lib.text.ragged import row_of
 from msc_lib.text.tokens import SENTENCE, Tokens
@@ -30,7 +30,19 @@ def build_segments(
     peak = tagged[peaks_of(score[tagged], bounds)]
     note = (np.searchsorted(tokens.bounds, first, side="right") - 1).astype(np.int32)
     term, terms = segment_terms(tokens, first, peak, last + 1)
-    return Segments(note, tokens.start[first], tokens.end[last], chapter[peak], score[peak], negated[peak], term, terms)
+    return Segments(
+        note=note,
+        start=tokens.start[first],
+        end=tokens.end[last],
+        chapter=chapter[peak],
+        score=score[peak],
+        kind=np.full(len(note), PROBLEM, np.int8),
+        assertion=negated[peak].astype(np.int8),
+        code=np.full(len(note), NO_CODE, np.int32),
+        codes=(),
+        term=term,
+        terms=terms,
+    )
 
 
 def peaks_of(values: NDArray[np.floating], bounds: NDArray[np.int64]) -> NDArray[np.intp]:

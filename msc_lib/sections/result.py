@@ -32,6 +32,16 @@ class Sections:
     topics: Sequence[str]
     headers: Sequence[str]  # the batch's normalized headers, as corrections spell them
 
+    def topic_at(self, batch: TextBatch, note: NDArray[np.integer], offset: NDArray[np.integer]) -> NDArray[np.int16]:
+        """The topic of the innermost section around each of these places."""
+        starts = batch.bounds[self.note] + self.start
+        section = np.searchsorted(starts, batch.bounds[note] + offset, side="right") - 1
+        first_of_note = np.searchsorted(self.note, note)
+        # The last section to start may have ended already: then the place lies in one that encloses it.
+        while (ended := (self.end[section] <= offset) & (self.parent[section] != ABSENT)).any():
+            section[ended] = first_of_note[ended] + self.parent[section[ended]]
+        return np.asarray(self.topic[section])
+
 
 class SectionLabeler(Protocol):
     def label(self, batch: TextBatch, categories: Sequence[str]) -> Sections:

@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import SecretStr
 
-from msc_lib.storage.connections import Connections
+from msc_lib.connections import Connections
 
 HOST = "127.0.0.1"
 SERVICES = ("postgres", "minio", "airflow")

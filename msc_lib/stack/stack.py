@@ -9,7 +9,7 @@ from msc_lib.stack.airflow import Airflow
 from msc_lib.stack.home import ACCESS_FILE, Home
 from msc_lib.stack.minio import Minio
 from msc_lib.stack.postgres import Postgres
-from msc_lib.storage.s3_store import S3Store
+from msc_lib.store.s3_store import S3Store
 
 
 class Stack:
@@ -51,8 +51,8 @@ class Stack:
 
     def prepare_results(self) -> None:
         # Imported here, since `msc status` and `msc down` need neither Alembic nor Arrow.
-        from msc_lib.storage.migrations import migrate
-        from msc_lib.storage.site import set_viewer_url
+        from msc_lib.results.migrations import migrate
+        from msc_lib.results.site import set_viewer_url
 
         access = self.home.access()
         migrate(access.connections())

@@ -1,1 +1,1 @@
-"""One function per pipeline step: each reads storage, calls the core and writes storage."""
+"""One function per pipeline step: each reads its input, calls the core and stores the result."""

@@ -9,19 +9,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from msc_lib.connections import Connections
 from msc_lib.models.files import Kind
 from msc_lib.models.metric import Metric
+from msc_lib.sources.source import Source
 from msc_lib.steps.params import parse_params
 from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES
 from msc_lib.steps.run_key import run_key
 from msc_lib.steps.runner import run_step, start_run, step_function
 from msc_lib.steps.training.evaluate import measure
 from msc_lib.steps.training.extraction import extract_notes
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.model_folder import write_model
-from msc_lib.storage.object_store import FolderStore
-from msc_lib.storage.source import Source
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.model_folder import write_model
+from msc_lib.store.object_store import FolderStore
+from msc_lib.store.workspace import Counts, Workspace
 
 log = logging.getLogger(__name__)
 

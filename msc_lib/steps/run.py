@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from msc_lib.connections import Connections
 from msc_lib.models.files import Kind
+from msc_lib.postgres.database import Database, results_database
+from msc_lib.results.runs import WORK_FOLDER
+from msc_lib.sources.source_tables import SourceSchemas
 from msc_lib.steps.params import Params, parse_params
 from msc_lib.steps.pipelines import Pipeline
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.database import Database, results_database
-from msc_lib.storage.runs import WORK_FOLDER
-from msc_lib.storage.s3_store import S3Store
-from msc_lib.storage.source_tables import SourceSchemas
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.s3_store import S3Store
+from msc_lib.store.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,17 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from msc_lib.connections import Connections
 from msc_lib.errors import MscError
+from msc_lib.postgres.database import results_database
+from msc_lib.postgres.schema_version import require_release_schema
+from msc_lib.results import runs, site
+from msc_lib.sources.source_tables import SourceSchemas
 from msc_lib.steps.params import ONE_RUN_ONLY
 from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES, Pipeline, Step
 from msc_lib.steps.run import Run
 from msc_lib.steps.safe_errors import safe_errors
-from msc_lib.storage import runs, site
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.database import results_database
-from msc_lib.storage.schema_version import require_release_schema
-from msc_lib.storage.source_tables import SourceSchemas
-from msc_lib.storage.workspace import Counts
+from msc_lib.store.workspace import Counts
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fastapi import Depends, FastAPI
 
-from msc_lib.storage.connections import Connections
+from msc_lib.connections import Connections
 from msc_lib.viewer.failures import explain_failures
 from msc_lib.viewer.guard import guard, require_same_origin
 from msc_lib.viewer.pages import access_log, admission, assets, headers, keywords, models, note, paste, review, search

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import mean, median
 from string import ascii_uppercase
 
-from msc_lib.annotation.annotator import Annotations
-from msc_lib.annotation.html import segment_layers
-from msc_lib.annotation.markup import mark_up
+from msc_lib.annotator import Annotations
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS
+from msc_lib.render.html import segment_layers
+from msc_lib.render.markup import mark_up
 
 NOTES_SHOWN = 40
 WORDS_SHOWN = 50

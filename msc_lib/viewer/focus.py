@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from msc_lib.annotation.annotator import Annotations
-from msc_lib.annotation.markup import Layer
+from msc_lib.annotator import Annotations
+from msc_lib.render.markup import Layer
 from msc_lib.sections.result import ABSENT
 from msc_lib.text.tokens import SENTENCE, tokenize
 

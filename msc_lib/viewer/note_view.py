@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from msc_lib.annotation.annotator import Annotations
-from msc_lib.annotation.legend import topic_title
-from msc_lib.annotation.reading import render_for_reading
+from msc_lib.annotator import Annotations
 from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.render.legend import topic_title
+from msc_lib.render.reading import render_for_reading
 from msc_lib.sections.result import ABSENT
 from msc_lib.viewer.focus import focus_layers
 

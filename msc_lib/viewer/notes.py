@@ -1,8 +1,8 @@
 """Reading published notes."""
 
-from msc_lib.annotation.annotator import Annotations
-from msc_lib.annotation.stored import stored_annotations
+from msc_lib.annotator import Annotations
 from msc_lib.viewer.results import Results
+from msc_lib.viewer.stored import stored_annotations
 
 
 def read_annotations(results: Results, note_id: str) -> Annotations:

@@ -7,8 +7,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from msc_lib.annotation.legend import topic_title
 from msc_lib.icd.chapters import CHAPTERS
+from msc_lib.render.legend import topic_title
 from msc_lib.sections.topics import TOPIC_NAMES
 from msc_lib.viewer.sealing import seal
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from psycopg2.sql import SQL, Composable
 
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.database import Transaction, results_database, sql_file
-from msc_lib.storage.schema_version import require_release_schema
+from msc_lib.connections import Connections
+from msc_lib.postgres.database import Transaction, results_database, sql_file
+from msc_lib.postgres.schema_version import require_release_schema
 
 # Compiling a query takes longer than any of ours runs.
 _SETTINGS = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off; SET LOCAL statement_timeout = '30s'"

@@ -1,9 +1,9 @@
 """Does ahead of time what the first page would otherwise wait for."""
 
-from msc_lib.annotation.stored import stored_annotations
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.note_view import view_note
 from msc_lib.viewer.responses import TEMPLATES
+from msc_lib.viewer.stored import stored_annotations
 
 
 def warm_up() -> None:

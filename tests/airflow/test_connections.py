@@ -6,7 +6,7 @@ import pytest
 
 from msc_lib.airflow.connections import require_kubernetes_connection, resolve_connections
 from msc_lib.errors import MscError
-from msc_lib.storage.database import results_database
+from msc_lib.postgres.database import results_database
 from tests.docs.pages import commands
 
 pytestmark = pytest.mark.slow

@@ -9,8 +9,8 @@ import yaml
 from cryptography.fernet import Fernet
 
 from msc_lib.airflow.pods import GPU
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.programs import program
-from msc_lib.storage.loading import load_samples
 from tests.cluster.control_plane import PACKAGES, control_plane
 from tests.cluster.node import LABELS, NAME, TAINT, Node, running_node
 from tests.docs.pages import ROOT, commands

@@ -1,11 +1,11 @@
 import pytest
 
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack import databases
 from msc_lib.stack.access import SOURCE, Access
 from msc_lib.stack.home import Home
-from msc_lib.storage.loading import load_samples
-from msc_lib.storage.registry import MODELS_FOLDER
-from msc_lib.storage.s3_store import S3Store
+from msc_lib.store.registry import MODELS_FOLDER
+from msc_lib.store.s3_store import S3Store
 from tests.stack.harness import msc
 
 

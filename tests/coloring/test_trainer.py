@@ -15,7 +15,7 @@ from msc_lib.coloring.paper import training
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.trainer import Trainer
 from msc_lib.errors import MscError
-from msc_lib.storage.object_store import FolderStore
+from msc_lib.store.object_store import FolderStore
 
 BAGS = made_up_bags(40, words=300, mean_length=30)
 OPPOSITE = replace(BAGS, chapters=BAGS.chapters ^ (2**17 - 1))

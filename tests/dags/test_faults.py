@@ -6,10 +6,10 @@ from dataclasses import replace
 import psycopg2
 import pytest
 
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.access import AIRFLOW
-from msc_lib.storage import registry
-from msc_lib.storage.loading import load_samples
-from msc_lib.storage.s3_store import S3Store
+from msc_lib.store import registry
+from msc_lib.store.s3_store import S3Store
 from tests.stack.harness import execute, until
 
 pytestmark = pytest.mark.airflow

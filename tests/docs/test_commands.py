@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import make_url
 
 from msc_lib.icd.chapters import CHAPTERS
+from msc_lib.results.migrations import migrate
+from msc_lib.sources.billing import read_billing
+from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.programs import program
-from msc_lib.storage.billing import read_billing
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.loading import load_samples
-from msc_lib.storage.migrations import migrate
 from msc_lib.synthetic.folder import write_folder
 from tests.docs.pages import blocks, commands, shell
 from tests.inputs.presets import write_plain_corpus

@@ -9,8 +9,8 @@ import pytest
 import typer
 
 from msc_lib.cli.main import app
+from msc_lib.sources.mimic_tables import TABLES
 from msc_lib.steps.pipelines import PIPELINES
-from msc_lib.storage.mimic_tables import TABLES
 from tests.docs.pages import PAGES, ROOT, commands
 
 COMMANDS = typer.main.get_command(app)

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.access import ROLE_OF_USER
 from msc_lib.steps.pipelines import PIPELINES
-from msc_lib.storage.loading import load_samples
 from tests.docs.pages import ROOT, commands, shell
 
 

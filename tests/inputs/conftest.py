@@ -1,6 +1,6 @@
 import pytest
 
-from msc_lib.annotation.annotator import Annotator
+from msc_lib.annotator import Annotator
 from tests.inputs.presets import PRESETS, models_of
 
 

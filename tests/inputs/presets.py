@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.trained import train_model
 from msc_lib.models.files import KINDS
 from msc_lib.models.manifest import Lineage
-from msc_lib.storage.model_folder import write_model
-from msc_lib.storage.object_store import FolderStore
+from msc_lib.store.model_folder import write_model
+from msc_lib.store.object_store import FolderStore
 from tests.pipeline import trained
 
 PRESETS = ("default", "paper")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msc_lib.annotation.html import render_notes
-from msc_lib.annotation.jsonl import render_lines
+from msc_lib.render.html import render_notes
+from msc_lib.render.jsonl import render_lines
 from tests.inputs.any_text import TEXTS
 from tests.inputs.presets import HEART, check_note
 

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from sqlalchemy import make_url
 
 from msc_lib.errors import MscError
-from msc_lib.storage.migrations import migrate
+from msc_lib.results.migrations import migrate
 from tests.inputs.any_text import TEXTS
 from tests.inputs.presets import HEART, LUNG, check_note, models_of
 from tests.pipeline import Site

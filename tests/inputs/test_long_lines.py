@@ -2,7 +2,7 @@
 
 import pytest
 
-from msc_lib.annotation.html import render_notes
+from msc_lib.render.html import render_notes
 from tests.inputs.presets import stripped
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(120)]

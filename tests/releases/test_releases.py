@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from msc_lib.annotation.annotator import Annotator
-from msc_lib.annotation.jsonl import render_lines
+from msc_lib.annotator import Annotator
+from msc_lib.postgres.database import results_database
+from msc_lib.render.jsonl import render_lines
+from msc_lib.results.migrations import migrate
 from msc_lib.stack.programs import program
-from msc_lib.storage import registry
-from msc_lib.storage.database import results_database
-from msc_lib.storage.migrations import migrate
-from msc_lib.storage.object_store import FolderStore
+from msc_lib.store import registry
+from msc_lib.store.object_store import FolderStore
 from tests.pipeline import Site
 
 pytestmark = pytest.mark.services

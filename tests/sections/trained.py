@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msc_lib.models.files import Model
 from msc_lib.sections.params import SectionParams
+from msc_lib.sources.csv_source import CsvSource
 from msc_lib.steps.sections.find_sections import find_sections
 from msc_lib.steps.sections.label_by_header import label_by_header
 from msc_lib.steps.sections.train import train
 from msc_lib.steps.training.extraction import extract_notes
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.object_store import FolderStore
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.object_store import FolderStore
+from msc_lib.store.workspace import Workspace
 from msc_lib.synthetic.folder import write_folder
 
 

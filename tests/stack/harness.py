@@ -13,13 +13,13 @@ from unittest.mock import patch
 import psutil
 import psycopg2
 
+from msc_lib.results.runs import WORK_FOLDER
 from msc_lib.stack import databases
 from msc_lib.stack.access import RESULTS, RESULTS_OWNER, SOURCE
 from msc_lib.stack.airflow_client import FINISHED, AirflowClient, DagRun
 from msc_lib.stack.stack import Stack
-from msc_lib.storage.registry import MODELS_FOLDER
-from msc_lib.storage.runs import WORK_FOLDER
-from msc_lib.storage.s3_store import S3Store
+from msc_lib.store.registry import MODELS_FOLDER
+from msc_lib.store.s3_store import S3Store
 
 
 def until(condition: Callable[[], Any], seconds: float = 240) -> Any:

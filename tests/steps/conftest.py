@@ -1,7 +1,7 @@
 import pytest
 
-from msc_lib.storage.loading import load_samples
-from msc_lib.storage.migrations import migrate
+from msc_lib.results.migrations import migrate
+from msc_lib.sources.loading import load_samples
 from tests.pipeline import Site
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from msc_lib.errors import MscError
-from msc_lib.storage.loading import load_samples
+from msc_lib.sources.loading import load_samples
 from msc_lib.text.limits import MAX_NOTE_CHARACTERS
 
 pytestmark = pytest.mark.services

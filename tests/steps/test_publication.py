@@ -7,7 +7,7 @@ import psycopg2
 import pytest
 
 from msc_lib.errors import MscError
-from msc_lib.storage.s3_store import S3Store
+from msc_lib.store.s3_store import S3Store
 
 pytestmark = pytest.mark.services
 

@@ -4,9 +4,9 @@ import pytest
 from pydantic import SecretStr
 
 from msc_lib.errors import MscError, UnavailableError
+from msc_lib.results.runs import WORK_FOLDER
 from msc_lib.steps.local import run_pipeline
-from msc_lib.storage.runs import WORK_FOLDER
-from msc_lib.storage.s3_store import S3Store
+from msc_lib.store.s3_store import S3Store
 
 pytestmark = pytest.mark.services
 

@@ -8,9 +8,9 @@ from pydantic import SecretStr
 from sqlalchemy import make_url
 
 from msc_lib.errors import MscError, UnavailableError
+from msc_lib.postgres.database import results_database, source_database
+from msc_lib.results.migrations import migrate
 from msc_lib.steps.local import run_pipeline
-from msc_lib.storage.database import results_database, source_database
-from msc_lib.storage.migrations import migrate
 
 pytestmark = pytest.mark.services
 

@@ -7,16 +7,16 @@ import pyarrow as pa
 import pytest
 
 from msc_lib.errors import MscError
+from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.database_source import open_source
+from msc_lib.sources.loading import load_samples
+from msc_lib.sources.source_tables import SourceSchemas
 from msc_lib.steps import extracted
 from msc_lib.steps.training import patient_order
 from msc_lib.steps.training.extraction import extract_notes
-from msc_lib.storage.csv_source import CsvSource
-from msc_lib.storage.database_source import open_source
-from msc_lib.storage.loading import load_samples
-from msc_lib.storage.object_store import FolderStore
-from msc_lib.storage.s3_store import S3Store
-from msc_lib.storage.source_tables import SourceSchemas
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.object_store import FolderStore
+from msc_lib.store.s3_store import S3Store
+from msc_lib.store.workspace import Workspace
 from msc_lib.synthetic.folder import write_folder
 
 pytestmark = pytest.mark.services

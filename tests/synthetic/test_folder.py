@@ -8,7 +8,7 @@ import pytest
 from msc_lib.errors import MscError
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.icd.codes import chapter_of
-from msc_lib.storage.csv_source import CsvSource
+from msc_lib.sources.csv_source import CsvSource
 from msc_lib.synthetic.conditions import CONDITIONS
 from msc_lib.synthetic.folder import write_folder
 

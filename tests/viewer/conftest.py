@@ -7,9 +7,9 @@ import psycopg2
 import pytest
 from playwright.sync_api import sync_playwright
 
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.airflow_client import AirflowClient
 from msc_lib.steps.local import run_pipeline
-from msc_lib.storage.loading import load_samples
 from tests.stack.harness import Harness
 from tests.viewer import samples
 

@@ -4,7 +4,7 @@ import pytest
 
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.blind import GENERIC, LETTERS, agreement, render_blind, shuffled_chapters
-from tests.annotation.examples import marked
+from tests.render.examples import marked
 
 # Table 4 of the coloring paper: for each of the 17 colors, which of six practitioners named its chapter.
 TABLE_4 = """111111 111111 111100 010000 010000 010000 010000 111111 111011

@@ -2,7 +2,7 @@ import pytest
 
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.focus import focus_layers
-from tests.annotation.examples import marked, section
+from tests.render.examples import marked, section
 
 
 def in_focus(note):

@@ -7,8 +7,8 @@ import psycopg2
 import pytest
 
 from benchmarks.results_speed import MANUAL, documented_queries
+from msc_lib.results.migrations import migrate
 from msc_lib.stack.access import RESULTS, SUPERUSER
-from msc_lib.storage.migrations import migrate
 from tests.viewer.samples import ADMISSION, AWKWARD, AWKWARD_ID
 
 pytestmark = pytest.mark.airflow

@@ -5,8 +5,8 @@ from contextlib import closing
 import psycopg2
 import pytest
 
+from msc_lib.results.migrations import migrate
 from msc_lib.stack.access import RESULTS_OWNER, SUPERUSER
-from msc_lib.storage.migrations import migrate
 
 pytestmark = pytest.mark.services
 

@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg2.sql import Identifier
 
-from msc_lib.annotation.annotator import Annotator
-from msc_lib.annotation.isolation import annotate_each
+from msc_lib.annotator import Annotator, annotate_each
+from msc_lib.postgres.database import Transaction
+from msc_lib.results import generations, runs
+from msc_lib.results.rows import result_rows
+from msc_lib.sources.database_source import open_source
 from msc_lib.steps.annotation import planned
 from msc_lib.steps.annotation.failures import refuse_too_many_failures
 from msc_lib.steps.run import Run
-from msc_lib.storage import generations, registry, runs
-from msc_lib.storage.database import Transaction
-from msc_lib.storage.database_source import open_source
-from msc_lib.storage.result_rows import result_rows
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.workspace import Counts
 
 
 def annotate(run: Run, shard: int) -> Counts:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+from msc_lib.postgres.database import Transaction
+from msc_lib.results import generations, summaries
 from msc_lib.steps.annotation import planned
 from msc_lib.steps.annotation.failures import refuse_too_many_failures
 from msc_lib.steps.params import AnnotateParams
 from msc_lib.steps.run import Run
-from msc_lib.storage import generations, summaries
-from msc_lib.storage.database import Transaction
-from msc_lib.storage.workspace import Counts
+from msc_lib.store.workspace import Counts
 
 _CONNECTIONS = 3
 

@@ -6,15 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from msc_lib.errors import MscError
+from msc_lib.postgres.database import Transaction
+from msc_lib.results import generations, publication, runs
+from msc_lib.results.inventory import Inventory
+from msc_lib.sources.billing import read_billing
+from msc_lib.sources.database_source import open_source
 from msc_lib.steps.annotation import planned
 from msc_lib.steps.params import AnnotateParams, SubsetParams
 from msc_lib.steps.run import Run
-from msc_lib.storage import generations, publication, registry, runs
-from msc_lib.storage.billing import read_billing
-from msc_lib.storage.database import Transaction
-from msc_lib.storage.database_source import open_source
-from msc_lib.storage.inventory import Inventory
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.workspace import Counts
 
 _UNCONFIRMED_REMOVAL_SHARE = 0.05
 _SMALLEST_FAILURE_SAMPLE = 100

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 
 SHARDS_FOLDER = "shards"  # source_table and note_id of the notes to annotate
 GONE_FILE = "gone.parquet"  # note_id of the notes to take out of the base

@@ -2,13 +2,14 @@
 
 import pyarrow as pa
 
+from msc_lib.postgres.database import Transaction
+from msc_lib.results import generations, publication, runs, summaries
+from msc_lib.results.generations import Generation
 from msc_lib.steps.annotation import planned
 from msc_lib.steps.params import AnnotateParams
 from msc_lib.steps.run import Run
-from msc_lib.storage import generations, publication, registry, runs, summaries
-from msc_lib.storage.database import Transaction
-from msc_lib.storage.generations import Generation
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.workspace import Counts
 
 
 def publish(run: Run) -> Counts:

@@ -9,7 +9,7 @@ from msc_lib.coloring.params import ColorerParams
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.models.metric import Metric
 from msc_lib.steps.colorer.sample import SPLITS_OF, Fit, fits, read_bags, weights_file
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 
 _SWEEP = range(1, 11)
 

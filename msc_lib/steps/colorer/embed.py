@@ -9,7 +9,7 @@ import safetensors.numpy
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.errors import MscError
 from msc_lib.steps.colorer.sample import SPLITS_OF, fits, read_bags, vectors_file
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 
 
 def embed(work: Workspace, params: ColorerParams) -> Counts:

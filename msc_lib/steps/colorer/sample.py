@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.steps.extracted import ADMISSIONS_FILE
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.workspace import Workspace
 from msc_lib.text.patients import SPLITS, Split
 from msc_lib.text.ragged import bounds_of
 from msc_lib.text.words import Words

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msc_lib.steps.extracted import NOTES_FOLDER
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.workspace import Workspace
 from msc_lib.text.patients import SPLITS, Split
 
 

@@ -16,7 +16,7 @@ from msc_lib.coloring.trainer import Trainer
 from msc_lib.models.files import Model
 from msc_lib.models.metric import Metric
 from msc_lib.steps.colorer.sample import SPLITS_OF, Fit, count_tokens, read_bags, vectors_file, weights_file
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from msc_lib.sections.table import HeaderTable
 from msc_lib.steps.extracted import CORRECTIONS_FILE, NOTES_FOLDER
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.workspace import Workspace
 from msc_lib.text.patients import SPLITS
 from msc_lib.text.ragged import bounds_of, runs_within
 

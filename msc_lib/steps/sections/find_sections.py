@@ -10,7 +10,7 @@ from msc_lib.sections.params import SectionParams
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.table import HeaderTable
 from msc_lib.steps.sections.files import SECTIONS, SECTIONS_FOLDER, TABLE_FILE, read_corrections, sample_notes
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.batch import TextBatch
 
 

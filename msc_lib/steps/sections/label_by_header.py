@@ -7,7 +7,7 @@ from msc_lib.errors import MscError
 from msc_lib.models.metric import Metric
 from msc_lib.sections.params import SectionParams
 from msc_lib.steps.sections.files import LABELED_FILE, SECTIONS_FOLDER, read_table
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 
 FEWEST_SECTIONS = 20
 

@@ -24,7 +24,7 @@ from msc_lib.sections.result import ABSENT
 from msc_lib.sections.serving import open_held_out_labeler, open_labeler, stored_table
 from msc_lib.sections.table import HeaderTable
 from msc_lib.steps.sections.files import LABELED_FILE, TEST, read_table, sample_notes
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.workspace import Workspace
 from msc_lib.text.batch import TextBatch
 
 TEST_CHARACTERS = 20_000_000

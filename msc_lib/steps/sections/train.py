@@ -12,7 +12,7 @@ from msc_lib.sections.paper.dataset import Dataset
 from msc_lib.sections.paper.training import train_paper
 from msc_lib.sections.params import SectionParams
 from msc_lib.steps.sections.files import LABELED_FILE, TEST, read_table
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 
 # More sections of a common topic teach the default model little, and drown the rare topics.
 MOST_PER_TOPIC_AND_CATEGORY = 500

@@ -8,9 +8,9 @@ from msc_lib.models.gate import CURRENT, headline
 from msc_lib.models.metric import Metric
 from msc_lib.steps.pipelines import MODEL_PARAMS
 from msc_lib.steps.run import Run
-from msc_lib.storage import registry
-from msc_lib.storage.model_folder import DamagedModelError
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store import registry
+from msc_lib.store.model_folder import DamagedModelError
+from msc_lib.store.workspace import Counts, Workspace
 
 RIVAL_FILE = "rival.json"
 

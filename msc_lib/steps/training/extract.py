@@ -6,14 +6,15 @@ import pyarrow as pa
 
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.icd.codes import chapter_of
+from msc_lib.results import runs, site
+from msc_lib.sources.database_source import open_source
 from msc_lib.steps import extracted
 from msc_lib.steps.params import GateParams, SubsetParams
 from msc_lib.steps.pipelines import MODEL_PARAMS
 from msc_lib.steps.run import Run
 from msc_lib.steps.training.extraction import extract_notes
-from msc_lib.storage import registry, runs, site
-from msc_lib.storage.database_source import open_source
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.workspace import Counts
 
 LINEAGE_FILE = "lineage.json"
 

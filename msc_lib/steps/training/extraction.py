@@ -15,11 +15,11 @@ from msc_lib.code_version import code_version
 from msc_lib.errors import MscError
 from msc_lib.models.files import Kind
 from msc_lib.models.manifest import Lineage
+from msc_lib.sources.billing import Billing, read_billing, unique_key
+from msc_lib.sources.source import NO_NOTES, Source, is_blank
 from msc_lib.steps import extracted
 from msc_lib.steps.training.patient_order import in_patient_order
-from msc_lib.storage.billing import Billing, read_billing, unique_key
-from msc_lib.storage.source import NO_NOTES, Source, is_blank
-from msc_lib.storage.workspace import Counts, Workspace
+from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.limits import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import split_of
 

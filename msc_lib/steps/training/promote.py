@@ -1,13 +1,14 @@
 """Makes the candidate current if it is better, and records the decision either way."""
 
 from msc_lib.models import gate
+from msc_lib.results import runs
+from msc_lib.results.publication import lock_publication
 from msc_lib.steps.params import GateParams
 from msc_lib.steps.run import Run
 from msc_lib.steps.training.evaluate import RIVAL_FILE
-from msc_lib.storage import registry, runs
-from msc_lib.storage.publication import lock_publication
-from msc_lib.storage.registry import Decision, Version
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.registry import Decision, Version
+from msc_lib.store.workspace import Counts
 
 
 def promote(run: Run) -> Counts:

@@ -1,10 +1,11 @@
 """Stores the candidate as a version that never changes."""
 
 from msc_lib.models.manifest import Lineage
+from msc_lib.results import runs
 from msc_lib.steps.run import Run
 from msc_lib.steps.training.extract import LINEAGE_FILE
-from msc_lib.storage import registry, runs
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.workspace import Counts
 
 
 def register(run: Run) -> Counts:

@@ -1,13 +1,14 @@
 """A person's decision: approve a version, roll back to one and pin it, or release the pin."""
 
 from msc_lib.errors import MscError
+from msc_lib.postgres.database import Transaction
+from msc_lib.results import publication, runs
+from msc_lib.results.generations import kept_generation
 from msc_lib.steps.params import PromoteParams
 from msc_lib.steps.run import Run
-from msc_lib.storage import publication, registry, runs
-from msc_lib.storage.database import Transaction
-from msc_lib.storage.generations import kept_generation
-from msc_lib.storage.registry import Decision
-from msc_lib.storage.workspace import Counts
+from msc_lib.store import registry
+from msc_lib.store.registry import Decision
+from msc_lib.store.workspace import Counts
 
 
 def set_current(run: Run) -> Counts:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from msc_lib.annotation.annotator import Annotator
-from msc_lib.storage.connections import Connections
-from msc_lib.storage.registry import current_versions, load_current_models, version_pair
+from msc_lib.annotator import Annotator
+from msc_lib.connections import Connections
+from msc_lib.store.registry import current_versions, load_current_models, version_pair
 from msc_lib.viewer.inputs import OptionalChapter, PublishedResults
 from msc_lib.viewer.note_view import view_note
 from msc_lib.viewer.responses import render

@@ -1,6 +1,6 @@
 """The result schema."""
 
-from msc_lib.storage.migrations import run_sql_of
+from msc_lib.results.migrations import run_sql_of
 
 revision = "0001"
 down_revision = None

@@ -1,6 +1,6 @@
 """Ready views for BI tools."""
 
-from msc_lib.storage.migrations import run_sql_of
+from msc_lib.results.migrations import run_sql_of
 
 revision = "0002"
 down_revision = "0001"

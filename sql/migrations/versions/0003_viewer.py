@@ -1,6 +1,6 @@
 """The access log and blind reviews."""
 
-from msc_lib.storage.migrations import run_sql_of
+from msc_lib.results.migrations import run_sql_of
 
 revision = "0003"
 down_revision = "0002"

@@ -17,9 +17,9 @@ from msc_lib.steps.colorer.preprocess import preprocess
 from msc_lib.steps.colorer.sample import read_bags
 from msc_lib.steps.colorer.train import train
 from msc_lib.steps.extracted import ADMISSIONS, ADMISSIONS_FILE, EVIDENCE, EVIDENCE_FILE, NOTES, NOTES_FOLDER
-from msc_lib.storage.object_store import FolderStore
-from msc_lib.storage.s3_store import S3Store
-from msc_lib.storage.workspace import Workspace
+from msc_lib.store.object_store import FolderStore
+from msc_lib.store.s3_store import S3Store
+from msc_lib.store.workspace import Workspace
 from msc_lib.text.words import Words
 
 PAPER = ColorerParams(preset="paper", max_epochs=8, batch_size=16, learning_rate=0.02, embedding_tokens=20_000)

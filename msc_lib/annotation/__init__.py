@@ -1,1 +1,0 @@
-"""Applying both models to notes, and showing the result."""

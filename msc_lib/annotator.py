@@ -1,0 +1,74 @@
+"""One pass of whichever models there are over a batch of notes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from msc_lib.coloring.result import Colorer, Coloring
+from msc_lib.coloring.serving import open_colorer
+from msc_lib.models.files import Kind, Model
+from msc_lib.sections.result import ABSENT, SectionLabeler, Sections
+from msc_lib.sections.serving import open_labeler
+from msc_lib.text.batch import TextBatch
+from msc_lib.text.limits import MAX_NOTE_CHARACTERS, TOO_LONG
+
+
+@dataclass(frozen=True)
+class Annotations:
+    batch: TextBatch
+    coloring: Coloring | None
+    sections: Sections | None
+
+    def segment_topics(self) -> NDArray[np.int16]:
+        """For each segment, the topic of the innermost section in which it starts; ABSENT with no section model."""
+        segments = self.coloring.segments if self.coloring else None
+        if segments is None or self.sections is None:
+            return np.full(len(segments.note) if segments else 0, ABSENT, np.int16)
+        return self.sections.topic_at(self.batch, segments.note, segments.start)
+
+
+@dataclass(frozen=True)
+class Annotator:
+    colorer: Colorer | None
+    labeler: SectionLabeler | None
+
+    @classmethod
+    def from_models(cls, models: Mapping[Kind, Model]) -> "Annotator":
+        return cls(
+            open_colorer(models["colorer"]) if "colorer" in models else None,
+            open_labeler(models["sections"]) if "sections" in models else None,
+        )
+
+    def annotate(self, texts: Sequence[str], categories: Sequence[str]) -> Annotations:
+        batch = TextBatch(texts)
+        return Annotations(
+            batch,
+            self.colorer.color(batch) if self.colorer else None,
+            self.labeler.label(batch, categories) if self.labeler else None,
+        )
+
+
+def annotate_each(
+    annotator: Annotator, notes: pa.RecordBatch, on_failure: Callable[[str, str], None]
+) -> Iterator[tuple[pa.RecordBatch, Annotations]]:
+    """Yields the notes that went through, in order. `on_failure` gets the id of each that did not, and why."""
+    too_long = pc.greater(pc.utf8_length(notes["text"]), MAX_NOTE_CHARACTERS)
+    for note_id in notes["note_id"].filter(too_long).to_pylist():
+        on_failure(note_id, TOO_LONG)
+    waiting = [notes.filter(pc.invert(too_long)) if too_long.true_count else notes]
+    while waiting:
+        if not len(batch := waiting.pop()):
+            continue
+        try:
+            annotations = annotator.annotate(batch["text"].to_pylist(), batch["category"].to_pylist())
+        except Exception as error:
+            if len(batch) > 1:
+                waiting += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+            else:
+                on_failure(batch["note_id"][0].as_py(), f"could not be processed ({type(error).__name__})")
+        else:
+            yield batch, annotations

@@ -1,0 +1,1 @@
+"""Whether each problem is present, absent, possible, hypothetical or a relative's."""

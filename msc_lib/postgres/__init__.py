@@ -1,0 +1,1 @@
+"""Talks to PostgreSQL, for the source and the results alike."""

@@ -1,0 +1,1 @@
+"""Annotated notes as HTML, terminal output and JSON lines."""

@@ -1,0 +1,122 @@
+"""A generation's tables: made empty for a run, attached when whole, and dropped when superseded."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+
+from psycopg2.sql import SQL, Identifier, Literal
+
+from msc_lib.errors import UnavailableError
+from msc_lib.postgres.database import Database, Transaction, sql_file
+
+log = logging.getLogger(__name__)
+
+PARTITIONED = ("note_segments", "note_sections", "note_chapters", "notes", "note_texts")
+_LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
+# A small sample tells all about a unique key, and each row of the sample costs a page of text.
+_ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
+
+
+@dataclass(frozen=True)
+class Generation:
+    generation: int
+    run_key: str
+    base: int | None
+    colorer_version: str | None
+    sections_version: str | None
+    source_read_at: datetime
+    published_at: datetime | None
+
+    @property
+    def versions(self) -> tuple[str | None, str | None]:
+        return self.colorer_version, self.sections_version
+
+
+def partition(table: str, generation: int) -> Identifier:
+    return Identifier("msc_data", f"{table}_{generation}")
+
+
+def partitions(generation: int) -> dict[str, Identifier]:
+    """For `{notes}` and the like in a SQL file."""
+    return {table: partition(table, generation) for table in PARTITIONED}
+
+
+def generation_of_run(transaction: Transaction, run_key: str) -> Generation | None:
+    """Also keeps it from being pruned until the transaction ends."""
+    row = transaction.row("SELECT * FROM msc_data.generations WHERE run_key = %(key)s FOR KEY SHARE", key=run_key)
+    return row and Generation(*row)
+
+
+def kept_generation(transaction: Transaction, versions: tuple[str | None, str | None]) -> Generation | None:
+    """The latest generation that these model versions made and that has been published."""
+    row = transaction.row(
+        """SELECT * FROM msc_data.generations
+           WHERE (colorer_version, sections_version) IS NOT DISTINCT FROM %(versions)s AND published_at IS NOT NULL
+           ORDER BY published_at DESC LIMIT 1""",
+        versions=versions,
+    )
+    return row and Generation(*row)
+
+
+def create_generation(
+    transaction: Transaction, run_key: str, base: int | None, versions: tuple[str | None, str | None], read_at: datetime
+) -> int:
+    generation: int = transaction.value(
+        """INSERT INTO msc_data.generations (run_key, base, colorer_version, sections_version, source_read_at)
+           VALUES (%(run_key)s, %(base)s, %(colorer)s, %(sections)s, %(read_at)s) RETURNING generation""",
+        run_key=run_key,
+        base=base,
+        colorer=versions[0],
+        sections=versions[1],
+        read_at=read_at,
+    )
+    for table in PARTITIONED:
+        # It stays apart and unindexed while it fills. The check spares ATTACH from scanning it.
+        transaction.run(
+            SQL(
+                "CREATE TABLE {new} (LIKE {parent} INCLUDING STORAGE, CHECK (generation = {generation}));"
+                "ALTER TABLE {new} ALTER generation SET DEFAULT {generation}"
+            ).format(
+                new=partition(table, generation), parent=Identifier("msc_data", table), generation=Literal(generation)
+            )
+        )
+    return generation
+
+
+def attach(transaction: Transaction, table: str, generation: int) -> None:
+    """Builds the partition's indexes. Unlike CREATE TABLE ... PARTITION OF, this does not block readers."""
+    parent, child = Identifier("msc_data", table), partition(table, generation)
+    name = child.as_string(transaction.connection)
+    if not transaction.value("SELECT relispartition FROM pg_class WHERE oid = %(name)s::regclass", name=name):
+        transaction.run("SET LOCAL maintenance_work_mem = '400MB'")
+        transaction.run(
+            SQL("ALTER TABLE {} ATTACH PARTITION {} FOR VALUES IN ({})").format(parent, child, Literal(generation))
+        )
+    # Autovacuum never analyzes a partitioned table, and users' joins are planned from its statistics.
+    transaction.run(SQL(_ANALYZE_KEYS if table == "note_texts" else "ANALYZE {}").format(parent))
+
+
+def drop_generation(transaction: Transaction, generation: int) -> None:
+    transaction.run("DELETE FROM msc_data.generations WHERE generation = %(generation)s", generation=generation)
+    for table in _LARGE_SUMMARIES:
+        statement = SQL("DELETE FROM {} WHERE generation = %(generation)s").format(Identifier("msc_data", table))
+        transaction.run(statement, generation=generation)
+    # Last, since dropping a partition locks readers out until the commit.
+    transaction.run(SQL("DROP TABLE {}").format(SQL(", ").join(partitions(generation).values())))
+
+
+def prune_generations(database: Database, kept_publications: int) -> int:
+    """Gives way to readers: what is in use now is dropped by a later run."""
+    pruned = 0
+    try:
+        while True:
+            with database.transaction() as transaction:
+                transaction.run("SET LOCAL lock_timeout = '100ms'; SELECT FROM msc_data.publication FOR UPDATE")
+                generation = transaction.value(sql_file("results/superseded_generations"), kept=kept_publications)
+                if generation is None:
+                    return pruned
+                drop_generation(transaction, generation)
+            pruned += 1
+    except UnavailableError:
+        log.info("Superseded results are in use; a later run will drop them.")
+    return pruned

@@ -1,0 +1,23 @@
+"""Forgets everything that was made from the notes. What a site typed in, and the views it built, stay."""
+
+from msc_lib.connections import Connections
+from msc_lib.postgres.database import results_database
+from msc_lib.results.generations import drop_generation
+from msc_lib.results.migrations import migrate
+from msc_lib.results.runs import WORK_FOLDER
+from msc_lib.store.registry import MODELS_FOLDER
+from msc_lib.store.s3_store import S3Store
+
+
+def reset_results(connections: Connections) -> None:
+    migrate(connections)
+    with results_database(connections).transaction() as transaction:
+        transaction.run("UPDATE msc_data.publication SET generation = NULL")
+        for row in transaction.rows("SELECT generation FROM msc_data.generations"):
+            drop_generation(transaction, row.generation)
+        transaction.run("TRUNCATE msc_data.billing, msc_data.model_versions, msc_data.runs CASCADE")
+        # The cascade has emptied the pointer's table too.
+        transaction.run("INSERT INTO msc_data.publication DEFAULT VALUES")
+    store = S3Store(connections)
+    store.remove(MODELS_FOLDER)
+    store.remove(WORK_FOLDER)

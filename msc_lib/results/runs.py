@@ -1,0 +1,102 @@
+"""The record of each run: its parameters, its state and the steps that it has finished."""
+
+from typing import Any, Literal
+
+from psycopg2.extras import Json
+
+from msc_lib.errors import MscError
+from msc_lib.postgres.database import Transaction
+from msc_lib.sources.source_tables import SourceSchemas
+from msc_lib.store.object_store import ObjectStore
+from msc_lib.store.workspace import Counts
+
+WORK_FOLDER = "work"
+State = Literal["running", "succeeded", "skipped", "failed"]
+
+
+def add_run(
+    transaction: Transaction, key: str, dag_id: str, airflow_run_id: str, parameters: dict[str, Any], *, by_hand: bool
+) -> bool:
+    """False when the run exists: it keeps the parameters that it started with."""
+    added = transaction.run(
+        """INSERT INTO msc_data.runs (run_key, dag_id, airflow_run_id, by_hand, parameters, source_schemas)
+           VALUES (%(key)s, %(dag_id)s, %(airflow_run_id)s, %(by_hand)s, %(parameters)s, %(schemas)s)
+           ON CONFLICT DO NOTHING""",
+        key=key,
+        dag_id=dag_id,
+        airflow_run_id=airflow_run_id,
+        by_hand=by_hand,
+        parameters=Json(parameters),
+        schemas=Json(SourceSchemas().model_dump()),
+    )
+    return added == 1
+
+
+def read_run(transaction: Transaction, key: str) -> Any:
+    row = transaction.row("SELECT * FROM msc_data.runs WHERE run_key = %(key)s", key=key)
+    if row is None:
+        raise MscError(f"msc_results has no run {key!r}. Check that it is the database that the first task used.")
+    return row
+
+
+def set_state(transaction: Transaction, key: str, state: State, message: str | None = None) -> None:
+    transaction.run(
+        """UPDATE msc_data.runs
+           SET state = %(state)s, message = %(message)s, active_at = now(),
+               finished_at = CASE WHEN %(state)s <> 'running' THEN now() END
+           WHERE run_key = %(key)s AND state NOT IN ('succeeded', 'skipped')""",
+        key=key,
+        state=state,
+        message=message,
+    )
+
+
+def fail_unfinished(transaction: Transaction, dag_id: str, airflow_run_id: str) -> None:
+    query = """SELECT run_key FROM msc_data.runs
+               WHERE (dag_id, airflow_run_id, state) = (%(dag_id)s, %(run_id)s, 'running')"""
+    for row in transaction.rows(query, dag_id=dag_id, run_id=airflow_run_id):
+        set_state(transaction, row.run_key, "failed", "A task was killed or could not start. Its log says why.")
+
+
+def set_note_counts(
+    transaction: Transaction, key: str, written: int, skipped: int, unchanged: int = 0, removed: int = 0
+) -> None:
+    transaction.run(
+        """UPDATE msc_data.runs SET (notes_written, notes_skipped, notes_unchanged, notes_removed) = %(counts)s
+           WHERE run_key = %(key)s""",
+        key=key,
+        counts=(written, skipped, unchanged, removed),
+    )
+
+
+def step_marker(step: str, shard: int | None = None) -> str:
+    return step if shard is None else f"{step}/{shard}"
+
+
+def finished_step(transaction: Transaction, key: str, step: str) -> Counts | None:
+    """Waits for another attempt that is about to finish the step, and keeps others out until this transaction ends."""
+    transaction.run("SELECT pg_advisory_xact_lock(hashtext(%(key)s), hashtext(%(step)s))", key=key, step=step)
+    counts: Counts | None = transaction.value(
+        "SELECT counts FROM msc_data.finished_steps WHERE (run_key, step) = (%(key)s, %(step)s)", key=key, step=step
+    )
+    return counts
+
+
+def finish_step(transaction: Transaction, key: str, step: str, counts: Counts) -> None:
+    transaction.run(
+        "INSERT INTO msc_data.finished_steps VALUES (%(key)s, %(step)s, %(counts)s) ON CONFLICT DO NOTHING",
+        key=key,
+        step=step,
+        counts=Json(counts),
+    )
+
+
+def prune_work_files(transaction: Transaction, store: ObjectStore) -> None:
+    """They hold copies of notes. Those of a failed run stay for a week, so that clearing its task resumes it."""
+    with_files = sorted({key.split("/")[1] for key in store.keys(WORK_FOLDER)})
+    for row in transaction.rows(
+        """SELECT run_key FROM msc_data.runs WHERE run_key = ANY(%(keys)s)
+           AND (state IN ('succeeded', 'skipped') OR active_at < now() - interval '7 days')""",
+        keys=with_files,
+    ):
+        store.remove(f"{WORK_FOLDER}/{row.run_key}")

@@ -1,0 +1,88 @@
+"""The counts behind keywords and the BI views. Each is a sum over patients, so a few patients are quick to redo."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pyarrow as pa
+from psycopg2 import sql
+
+from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.icd.descriptions import in_descriptions
+from msc_lib.postgres.database import Transaction, sql_file
+from msc_lib.results.generations import partitions
+
+# Each file of sql/summaries, slowest first, with the tables that it fills and the count that no row may leave at 0.
+SUMMARIES = {
+    "term_counts": {"term_counts": "mentions"},
+    "chapter_counts": {"chapter_counts": "notes"},
+    "admission_chapters": {"admission_chapters": "notes"},
+    "topic_counts": {"topic_counts": "segments"},
+    "header_counts": {"header_counts": "sections"},
+    "note_counts": {"note_counts": "notes", "admissions": "notes"},
+}
+_KEYWORDS_PER_CHAPTER = 1000
+
+
+def summarize_all(transaction: Transaction, summary: str, generation: int) -> None:
+    for table in SUMMARIES[summary]:
+        _delete(transaction, table, generation, sql.SQL("true"))
+    _add(transaction, summary, generation, 1, None)
+
+
+def add_patients(transaction: Transaction, generation: int, subject_ids: Sequence[int]) -> None:
+    for summary in SUMMARIES:
+        _add(transaction, summary, generation, 1, subject_ids)
+
+
+def subtract_patients(transaction: Transaction, generation: int, subject_ids: Sequence[int]) -> None:
+    for summary, tables in SUMMARIES.items():
+        _add(transaction, summary, generation, -1, subject_ids)
+        for table, count in tables.items():
+            _delete(transaction, table, generation, sql.SQL("{} = 0").format(sql.Identifier(count)))
+
+
+def rank_keywords(transaction: Transaction, generation: int, min_patients: int) -> int:
+    _delete(transaction, "keywords", generation, sql.SQL("true"))
+    ranked = transaction.rows(
+        sql_file("results/rank_keywords"),
+        generation=generation,
+        min_patients=min_patients,
+        per_chapter=_KEYWORDS_PER_CHAPTER,
+    )
+    rows = [
+        row._asdict()
+        | {
+            "generation": generation,
+            "in_icd_descriptions": in_descriptions(row.word, CHAPTER_RANGES.index(row.chapter)),
+        }
+        for row in ranked
+    ]
+    if rows:
+        transaction.insert_table(sql.Identifier("msc_data", "keywords"), pa.Table.from_pylist(rows))
+    return len(rows)
+
+
+def _add(
+    transaction: Transaction, summary: str, generation: int, sign: Literal[1, -1], subject_ids: Sequence[int] | None
+) -> None:
+    patients = (
+        sql.SQL("true")
+        if subject_ids is None
+        else sql.SQL("subject_id = ANY({}::bigint[])").format(sql.Literal(f"{{{','.join(map(str, subject_ids))}}}"))
+    )
+    parts = {**partitions(generation), "patients": patients}
+    transaction.run("SET LOCAL work_mem = '256MB'; SET LOCAL jit = off")
+    transaction.run(
+        sql_file(f"summaries/{summary}").format(
+            **parts,
+            scope=sql_file("summaries/scope").format(**parts),
+            everyone=sql.Literal(subject_ids is None),
+            generation=sql.Literal(generation),
+            sign=sql.Literal(sign),
+        )
+    )
+
+
+def _delete(transaction: Transaction, table: str, generation: int, condition: sql.Composable) -> None:
+    statement = sql.SQL("DELETE FROM {} WHERE generation = %(generation)s AND {}")
+    transaction.run(statement.format(sql.Identifier("msc_data", table), condition), generation=generation)

@@ -1,0 +1,1 @@
+"""Reads notes and diagnoses from MIMIC's tables or files."""

@@ -1,0 +1,68 @@
+"""What each admission was billed for, rolled up to chapters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from msc_lib.icd.codes import UNMAPPED, chapter_of, normalize_code
+from msc_lib.icd.leading_zeros import refuse_lost_zeros
+from msc_lib.sources.source import Source
+
+
+def unique_key(ids: pa.Array, mimic: pa.Array) -> pa.Array:
+    """One number for a patient or an admission, whichever MIMIC its id is from."""
+    return pc.add(pc.multiply(ids, 2), pc.cast(pc.equal(mimic, 4), pa.int64()))
+
+
+@dataclass(frozen=True)
+class Billing:
+    admissions: pa.Table  # admission (its unique key), hadm_id, mimic, chapters (a bit each), code_ids; sorted
+    codes: list[str]  # "9:4280"
+    unmapped_rows: int
+
+    def codes_of(self, admissions: pa.Table) -> pa.Array:
+        code_ids = admissions["code_ids"].combine_chunks()
+        names = pa.array(self.codes, pa.string()).take(code_ids.flatten())
+        return pa.ListArray.from_arrays(pc.subtract(code_ids.offsets, code_ids.offsets[0]), names)
+
+
+def read_billing(source: Source) -> Billing:
+    id_of_code: dict[str, int] = {}
+    keys: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
+    code_ids: list[NDArray[np.int32]] = [np.empty(0, np.int32)]
+    for batch in source.diagnoses():
+        # A row with no code says nothing: an admission with only such rows has no labels, not "no chapters".
+        coded = pc.and_(batch["hadm_id"].is_valid(), pc.not_equal(pc.utf8_trim_whitespace(batch["icd_code"]), ""))
+        rows = batch.filter(coded)
+        versions = pc.cast(rows["icd_version"].fill_null(0), pa.string())
+        spelled = pc.binary_join_element_wise(versions, rows["icd_code"], ":").dictionary_encode()
+        names = (
+            f"{name.partition(':')[0]}:{normalize_code(name.partition(':')[2])}"
+            for name in spelled.dictionary.to_pylist()
+        )
+        ids = np.array([id_of_code.setdefault(name, len(id_of_code)) for name in names], np.int32)
+        keys.append(unique_key(rows["hadm_id"], rows["mimic"]).to_numpy())
+        code_ids.append(ids[spelled.indices.to_numpy()])
+
+    codes = sorted(id_of_code)  # so that nothing depends on the order of the source's rows
+    refuse_lost_zeros({code[2:] for code in codes if code.startswith("9:")}, "The source's diagnoses_icd")
+    code_id = np.argsort([id_of_code[code] for code in codes]).astype(np.int32)[np.concatenate(code_ids)]
+    key = np.concatenate(keys)
+    order = np.lexsort((code_id, key))
+    key, code_id = key[order], code_id[order]
+    chapter = np.array([chapter_of(code.partition(":")[2], int(code.partition(":")[0])) for code in codes], np.int32)
+    bits = np.where(chapter >= 0, 1 << np.maximum(chapter, 0), 0).astype(np.int32)
+    admission, first = np.unique(key, return_index=True)
+    admissions = pa.table(
+        {
+            "admission": admission,
+            "hadm_id": admission >> 1,
+            "mimic": (3 + (admission & 1)).astype(np.int8),
+            "chapters": np.bitwise_or.reduceat(bits[code_id], first),
+            "code_ids": pa.ListArray.from_arrays(np.append(first, len(key)).astype(np.int32), code_id),
+        }
+    )
+    return Billing(admissions, codes, int(np.count_nonzero(chapter[code_id] == UNMAPPED)))

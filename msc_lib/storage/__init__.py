@@ -1,1 +1,0 @@
-"""MIMIC readers, the result database, the object store and the model registry."""

@@ -1,0 +1,1 @@
+"""The object store, each run's work folder and the model registry."""

@@ -1,0 +1,132 @@
+"""Model versions. Their files never change in the store; which one is current is a row in PostgreSQL."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import pyarrow as pa
+from psycopg2.extras import Json
+from psycopg2.sql import Identifier
+
+from msc_lib.connections import Connections
+from msc_lib.errors import MscError
+from msc_lib.models.files import KINDS, Kind, Model
+from msc_lib.models.manifest import Lineage
+from msc_lib.models.metric import Metric
+from msc_lib.postgres.database import Transaction, results_database
+from msc_lib.postgres.schema_version import require_release_schema
+from msc_lib.store.model_folder import read_model, write_model
+from msc_lib.store.object_store import ObjectStore
+from msc_lib.store.s3_store import S3Store
+
+MODELS_FOLDER = "models"
+NO_CURRENT_MODEL = (
+    "There is no current model yet. Run msc_train_colorer or msc_train_sections, or approve one in msc_promote."
+)
+Decision = Literal["promoted", "rejected", "awaiting_approval", "approved", "pinned", "released"]
+
+
+@dataclass(frozen=True)
+class Version:
+    version: str
+    kind: Kind
+    preset: str
+    is_trial: bool
+    pinned: bool
+    manifest_sha256: str
+
+    def load(self, store: ObjectStore) -> Model:
+        return read_model(store, f"{MODELS_FOLDER}/{self.version}", self.manifest_sha256)
+
+
+_SELECT_VERSIONS = "SELECT version, kind, preset, is_trial, pinned, manifest_sha256 FROM msc.model_versions "
+
+
+def current_versions(transaction: Transaction) -> dict[Kind, Version]:
+    return {row.kind: Version(*row) for row in transaction.rows(_SELECT_VERSIONS + "WHERE state = 'current'")}
+
+
+def load_current_models(connections: Connections) -> dict[Kind, Model]:
+    with results_database(connections).transaction() as transaction:
+        require_release_schema(transaction)
+        versions = current_versions(transaction)
+    if not versions:
+        raise MscError(NO_CURRENT_MODEL)
+    store = S3Store(connections)
+    return {kind: version.load(store) for kind, version in versions.items()}
+
+
+def version_pair(versions: dict[Kind, Version]) -> tuple[str | None, str | None]:
+    colorer, sections = (versions[kind].version if kind in versions else None for kind in KINDS)
+    return colorer, sections
+
+
+def find_version(transaction: Transaction, version: str) -> Version:
+    if row := transaction.row(_SELECT_VERSIONS + "WHERE version = %(version)s", version=version):
+        return Version(*row)
+    latest = transaction.rows("SELECT version, state FROM msc.model_versions ORDER BY created_at DESC LIMIT 10")
+    listed = ", ".join(f"{row.version} ({row.state})" for row in latest) or "none yet"
+    raise MscError(f"There is no model version {version!r}. The latest in msc.model_versions are: {listed}.")
+
+
+def version_with_lineage(transaction: Transaction, lineage: Lineage) -> str | None:
+    """A version that training on the same data, with the same parameters and code, has made and judged before."""
+    version: str | None = transaction.value(
+        """SELECT version FROM msc_data.model_versions
+           WHERE (kind, parameters, data_fingerprint, code_version) =
+                 (%(kind)s, %(parameters)s::jsonb, %(data_fingerprint)s, %(code_version)s) AND state <> 'registered'
+           ORDER BY created_at DESC""",
+        **asdict(lineage) | {"parameters": Json(lineage.parameters)},
+    )
+    return version
+
+
+def version_name(kind: Kind, run_key: str) -> str:
+    """It holds the run's key, so no other run can write over the version's files."""
+    return f"{kind}-{run_key}"
+
+
+def add_version(
+    transaction: Transaction, store: ObjectStore, run_key: str, model: Model, lineage: Lineage, metrics: list[Metric]
+) -> str:
+    version = version_name(lineage.kind, run_key)
+    checksum = write_model(store, f"{MODELS_FOLDER}/{version}", model, lineage, metrics)
+    transaction.run(
+        """INSERT INTO msc_data.model_versions (version, kind, preset, is_trial, run_key, parameters, notes, patients,
+                                                data_fingerprint, code_version, manifest_sha256)
+           VALUES (%(version)s, %(kind)s, %(preset)s, %(is_trial)s, %(run_key)s, %(parameters)s, %(notes)s,
+                   %(patients)s, %(data_fingerprint)s, %(code_version)s, %(checksum)s)""",
+        **asdict(lineage) | {"parameters": Json(lineage.parameters)},
+        version=version,
+        preset=lineage.parameters["preset"],
+        is_trial=bool(lineage.parameters["categories"] or lineage.parameters["patients"]),
+        run_key=run_key,
+        checksum=checksum,
+    )
+    rows = pa.Table.from_pylist([{"version": version, **asdict(metric)} for metric in metrics])
+    transaction.insert_table(Identifier("msc_data", "model_metrics"), rows)
+    return version
+
+
+def record_decision(transaction: Transaction, run_key: str, version: Version, decision: Decision, reason: str) -> None:
+    """Records the decision and carries it out. The caller holds the publication lock."""
+    transaction.run(
+        """INSERT INTO msc_data.model_decisions (run_key, version, compared_with, decision, reason)
+           VALUES (%(run_key)s, %(version)s, (SELECT version FROM msc_data.current_models WHERE kind = %(kind)s),
+                   %(decision)s, %(reason)s)""",
+        **asdict(version),
+        run_key=run_key,
+        decision=decision,
+        reason=reason,
+    )
+    held_back = decision in ("rejected", "awaiting_approval")
+    transaction.run(
+        "UPDATE msc_data.model_versions SET state = %(state)s WHERE version = %(version)s",
+        state=decision if held_back else "promoted",
+        version=version.version,
+    )
+    if not held_back:
+        transaction.run(
+            """INSERT INTO msc_data.current_models VALUES (%(kind)s, %(version)s, %(pinned)s)
+               ON CONFLICT (kind) DO UPDATE SET version = excluded.version, pinned = excluded.pinned""",
+            **asdict(version) | {"pinned": decision == "pinned"},
+        )
