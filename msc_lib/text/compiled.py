@@ -4,9 +4,11 @@ A GPU machine may have torch and no numba. There the few loops that training nee
 networks run on torch's own kernels.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,6 +18,7 @@ from msc_lib.code_version import digest_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 CAN_COMPILE = find_spec("numba") is not None
+_IMPORT = re.compile(r"^from (msc_lib[\w.]*) import (\([^)]*|.*)", re.M)
 
 
 def njit(**options: Any) -> Callable[[Function], Function]:
@@ -26,12 +29,26 @@ def njit(**options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         # Numba watches only the function's own file, so after an upgrade it would run old callees and constants.
         # It caches by name.
-        function.__qualname__ += f"_{_sources_digest(function.__module__.split('.')[1])}"
+        function.__qualname__ += f"_{_sources_digest(function.__module__)}"
         return cast(Function, numba.njit(**options)(function))
 
     return compile_lazily
 
 
 @cache
-def _sources_digest(package: str) -> str:
-    return digest_of([PACKAGE / name for name in (package, "icd", "text")])
+def _sources_digest(module: str) -> str:
+    return digest_of(sorted(_sources(module)))
+
+
+@cache
+def _sources(module: str) -> frozenset[Path]:
+    """The module's file, and those of the package that it imports, however indirectly."""
+    path = PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+    if not path.is_file():
+        return frozenset()
+    imported = {
+        candidate
+        for source, names in _IMPORT.findall(path.read_text("utf-8"))
+        for candidate in (source, *(f"{source}.{name}" for name in re.findall(r"\w+", names)))
+    }
+    return frozenset([path]).union(*map(_sources, imported))
