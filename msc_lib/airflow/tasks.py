@@ -98,8 +98,8 @@ def _run_on_worker(pipeline: Pipeline, step: Step, shard: int | None = None) -> 
         counts = run_step(connections, key_of(dag_run), step.name, shard)
     except MscError as error:
         # Airflow also calls a connection missing when its secrets backend is down. The first step did find it.
-        may_pass = error.may_pass or (isinstance(error, MissingConnectionError) and not is_first)
-        raise error if may_pass else AirflowFailException(str(error)) from None
+        retryable = error.retryable or (isinstance(error, MissingConnectionError) and not is_first)
+        raise error if retryable else AirflowFailException(str(error)) from None
     if "skipped" in counts:
         raise AirflowSkipException(counts["skipped"])
     return counts

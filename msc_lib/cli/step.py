@@ -31,4 +31,4 @@ def step(
             )
         run_step(Connections(), run, name, shard)
     except MscError as error:
-        raise error if error.may_pass else MscError(f"{error} {NO_RETRY}") from None
+        raise error if error.retryable else MscError(f"{error} {NO_RETRY}") from None

@@ -10,7 +10,7 @@ from msc_lib.errors import MscError
 class UnexpectedError(MscError):
     """A fault that we did not foresee."""
 
-    may_pass = True  # as a lack of memory does
+    retryable = True  # as a lack of memory does
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def test_a_missing_table_or_grant(site, fault, cause):
     site.source(fault)
     with pytest.raises(MscError, match=cause) as caught:
         site.run("msc_train_colorer")
-    assert not caught.value.may_pass
+    assert not caught.value.retryable
     assert site.query("SELECT state, message FROM msc.runs") == [("failed", f"extract: {caught.value}")]
 
 

@@ -65,7 +65,7 @@ def test_a_connection_that_the_server_ends_keeps_its_cause(connections):
 def test_a_wrong_connection_is_not_worth_another_try(connections, change, cause):
     with pytest.raises(MscError, match=f"msc_results.*{cause}.*Check the server and the connection") as caught:
         run_pipeline(changed(connections, "results", change), "msc_annotate")
-    assert not caught.value.may_pass
+    assert not caught.value.retryable
 
 
 def test_a_password_that_is_not_encoded_is_not_shown(connections):

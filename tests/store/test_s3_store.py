@@ -106,7 +106,7 @@ def test_a_large_object_goes_up_in_one_request_that_may_outlast_the_time_to_conn
 def test_a_wrong_setting_is_explained_and_not_worth_another_try(url, no_waiting, change, cause):
     with pytest.raises(MscError, match=cause) as caught:
         store_at(url, **change).put("key", b"")
-    assert not caught.value.may_pass
+    assert not caught.value.retryable
 
 
 @pytest.mark.parametrize("withheld", [None, *NEEDED])
