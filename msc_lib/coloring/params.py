@@ -3,8 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from msc_lib.errors import MscError
-from msc_lib.models.parameters import parameter
+from msc_lib.models.parameters import parameter, refuse_unused
 
 
 @dataclass(frozen=True)
@@ -62,23 +61,20 @@ class ColorerParams:
     test_megabytes: float = parameter(1000.0, "The most test text to evaluate on.", ge=0.01)
     word_vectors: str | None = parameter(
         None,
-        "paper: a 200-wide word2vec file (.bin is binary, anything else text; either may be .gz), as a path "
+        "a 200-wide word2vec file (.bin is binary, anything else text; either may be .gz), as a path "
         "or a key in the object store. Empty: train the vectors on the notes.",
+        preset="paper",
     )
-    embedding_tokens: int = parameter(30_000_000, "paper: tokens that word2vec reads, over all passes.", ge=1000)
-    vocabulary_size: int = parameter(100_000, "paper: how many of the commonest words get a vector.", ge=10)
-    batch_size: int = parameter(256, "paper: notes in a batch.", ge=1)
-    batches_per_epoch: int = parameter(300, "paper: the most batches in an epoch.", ge=1)
-    learning_rate: float = parameter(0.001, "paper: AMSGrad's learning rate.", ge=1e-6, le=1)
+    embedding_tokens: int = parameter(
+        30_000_000, "tokens that word2vec reads, over all passes.", ge=1000, preset="paper"
+    )
+    vocabulary_size: int = parameter(100_000, "how many of the commonest words get a vector.", ge=10, preset="paper")
+    batch_size: int = parameter(256, "notes in a batch.", ge=1, preset="paper")
+    batches_per_epoch: int = parameter(300, "the most batches in an epoch.", ge=1, preset="paper")
+    learning_rate: float = parameter(0.001, "AMSGrad's learning rate.", ge=1e-6, le=1, preset="paper")
 
     def __post_init__(self) -> None:
-        for each in fields(self) if self.preset != "paper" else ():
-            value = getattr(self, each.name)
-            if each.metadata["description"].startswith("paper:") and value and value != each.default:
-                raise MscError(
-                    f"{each.name} is {value!r}, but only the paper's colorer uses it. Set preset to paper, or leave "
-                    f"{each.name} at its default."
-                )
+        refuse_unused(self)
 
     @property
     def settings(self) -> Settings:

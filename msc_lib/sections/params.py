@@ -16,11 +16,13 @@ class SectionParams:
     sample_megabytes: float | None = parameter(
         None, "Text to learn from, as a random sample of patients. Empty: 100, or 10 for the paper.", ge=0.01, le=200
     )
-    header_features: int = parameter(800, "paper: header n-grams kept by chi-square.", ge=1, le=8000)
-    content_features: int = parameter(4000, "paper: content n-grams kept by chi-square.", ge=1, le=8000)
-    combined_features: int = parameter(3000, "paper: header and content n-grams kept by chi-square.", ge=1, le=8000)
-    rare_topic_share: float = parameter(0.01, "paper: topics rarer than this become `other`.", ge=0, le=0.5)
-    folds: int = parameter(10, "paper: folds of the six models' cross-validation.", ge=2, le=20)
+    header_features: int = parameter(800, "header n-grams kept by chi-square.", ge=1, le=8000, preset="paper")
+    content_features: int = parameter(4000, "content n-grams kept by chi-square.", ge=1, le=8000, preset="paper")
+    combined_features: int = parameter(
+        3000, "header and content n-grams kept by chi-square.", ge=1, le=8000, preset="paper"
+    )
+    rare_topic_share: float = parameter(0.01, "topics rarer than this become `other`.", ge=0, le=0.5, preset="paper")
+    folds: int = parameter(10, "folds of the six models' cross-validation.", ge=2, le=20, preset="paper")
 
     @property
     def sample_characters(self) -> int:

@@ -14,5 +14,5 @@ def test_a_large_sample_gets_fewer_epochs_unless_their_number_is_given():
 @pytest.mark.parametrize(("name", "value"), [("word_vectors", "pubmed.bin"), ("learning_rate", 0.5)])
 def test_a_parameter_of_the_paper_is_refused_with_the_default_preset(name, value):
     assert getattr(parse_params(ColorerParams, {"preset": "paper", name: value}), name) == value
-    with pytest.raises(MscError, match=f"{name} is {value!r}, but only the paper's"):
+    with pytest.raises(MscError, match=f"{name} is {value!r}, but only the preset paper"):
         parse_params(ColorerParams, {name: value})
