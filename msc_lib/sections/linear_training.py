@@ -24,7 +24,7 @@ CONTEXT_SCALE = 2.2
 _WEIGHT_OF_SHIPPED_EXAMPLE = 2.0
 
 
-def train_linear(table: HeaderTable, examples: Examples, seed: int) -> Model:
+def train_linear(table: HeaderTable, examples: Examples | None, seed: int) -> Model:
     topics = table.topics
     taught = shipped_cues() | {header: entry.topics for header, entry in table.entries.items() if entry.topics}
     pairs = [(header, topic, choices) for header, choices in taught.items() for topic in choices]
@@ -50,7 +50,8 @@ def train_linear(table: HeaderTable, examples: Examples, seed: int) -> Model:
     return stored_model("default", table, {}, tensors | held_out_tensors(list(dict.fromkeys(headers)), train_without))
 
 
-def _fit_contexts(site: Examples, topics: Sequence[str], seed: int) -> Linear:
+def _fit_contexts(site: Examples | None, topics: Sequence[str], seed: int) -> Linear:
+    site = site or Examples([], [], [], np.empty(0, np.int16), np.empty(0, np.int16), [])
     shipped = shipped_examples()
     batch = TextBatch([*site.contents, *shipped.contents])
     contexts = Contexts(

@@ -1,8 +1,11 @@
 """A section model as it is stored, and as it serves."""
 
+import gzip
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import safetensors.numpy
 from numpy.typing import NDArray
 
 from msc_lib.errors import MscError
@@ -14,12 +17,19 @@ from msc_lib.sections.linear import LinearClassifier
 from msc_lib.sections.table import HeaderTable
 
 FORMAT = 1
+BUILTIN_WEIGHTS = Path(__file__).with_name("builtin.safetensors.gz")
 
 
 def stored_model(preset: str, table: HeaderTable, config: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Model:
     """A classifier's `config` and `tensors`, with the table that it was trained with."""
     shared = {"preset": preset, "format": FORMAT}
     return Model(shared | config | {"topics": list(table.topics), "table": table.to_json()}, tensors)
+
+
+def builtin_labeler() -> Model:
+    """The model that ships in the package. It has seen no site's notes."""
+    tensors = safetensors.numpy.load(gzip.decompress(BUILTIN_WEIGHTS.read_bytes()))
+    return stored_model("builtin", HeaderTable.shipped(), {}, tensors)
 
 
 def stored_table(model: Model) -> HeaderTable:
