@@ -1,5 +1,10 @@
 """The errors that users are meant to read."""
 
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class MscError(Exception):
     """A failure whose message gives the value, the cause and the remedy, and never holds note text."""
@@ -11,3 +16,24 @@ class UnavailableError(MscError):
     """A service did not answer."""
 
     retryable = True
+
+
+class DiskFullError(MscError):
+    retryable = True  # other tasks may free their temporary files
+
+
+@contextmanager
+def explain_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # `tempfile` tries to write in each folder that it knows, and reports this if all are full.
+        no_temporary_folder = str(error.strerror).startswith("No usable temporary directory")
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT) and not no_temporary_folder:
+            raise
+        what = repr(str(error.filename)) if error.filename else "a file"
+        cause = "no folder for temporary files has room" if no_temporary_folder else os.strerror(error.errno or 0)
+        raise DiskFullError(
+            f"Cannot write {what}: {cause}. Free some disk space where the output goes and in "
+            f"{os.environ.get('TMPDIR') or '/tmp'}, or set TMPDIR to a folder on a larger disk."
+        ) from None
