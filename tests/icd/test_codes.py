@@ -62,7 +62,7 @@ def test_every_code_of_the_public_demo_is_placed(corpora):
 def test_every_current_diagnosis_has_a_chapter_and_nearly_all_have_their_own():
     codes = [code for code in simple_icd_10_cm.get_all_codes(with_dots=False) if simple_icd_10_cm.is_category(code)]
     diagnoses = [code for code in codes if code[0] not in "VWXYZ"]
-    assert [code for code in diagnoses if chapter_of(code, 10) < 0] == ["O09"]  # supervision: V23
+    assert {code for code in diagnoses if chapter_of(code, 10) < 0} == {"O09"}  # supervision: V23
     moved = [code for code in diagnoses if chapter_of(code, 10) != own_chapter(code)]
     assert "G45" in moved
     assert len(moved) < 0.05 * len(diagnoses)
