@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# In a pod, `msc step` ends an error that is not retryable with this sentence, and the task looks for it in the log.
+NO_RETRY = "Trying again would not help."
+
 
 class MscError(Exception):
     """A failure whose message gives the value, the cause and the remedy, and never holds note text."""

@@ -44,7 +44,7 @@ def require_kubernetes_connection() -> None:
 
 
 def _connections(get: Callable[[str], Any]) -> Connections:
-    """For a missing one, MSC_SOURCE_URL or the like stands in; else it is an error for the steps that need it."""
+    """A missing connection falls back to its variable, such as MSC_SOURCE_URL. Without that, its first use fails."""
     from airflow.sdk.exceptions import AirflowNotFoundException
 
     urls: dict[str, Any] = {}

@@ -1,10 +1,10 @@
-"""A pod that met a lasting fault fails its task at once, as a step on the worker would."""
+"""A pod whose error is not retryable fails its task at once, as a step on the worker does."""
 
 from airflow.providers.cncf.kubernetes.utils.pod_manager import PodLaunchTimeoutException
 from airflow.sdk import Context, RetryDecision, RetryPolicy
 from kubernetes.client.exceptions import ApiException
 
-from msc_lib.airflow.pods import NO_RETRY
+from msc_lib.errors import NO_RETRY
 
 _NOT_STARTED = (
     "The pod did not start in time; its events in this log say why. Mend that, or raise MSC_POD_SCHEDULE_SECONDS "
@@ -23,7 +23,7 @@ class PodRetryPolicy(RetryPolicy):
         # The operator's error holds the end of the pod's log, and not its exit code.
         if NO_RETRY in str(exception):
             return RetryDecision.fail(NO_RETRY)
-        # Its cleanup raises an error of its own over this one. Each further try would wait as long again.
+        # The operator's cleanup wraps the timeout in another error. A retry would only wait as long again.
         if isinstance(exception.__context__, PodLaunchTimeoutException):
             return RetryDecision.fail(_NOT_STARTED)
         if isinstance(exception, ApiException) and exception.status in (403, 422) and "quota" not in str(exception):

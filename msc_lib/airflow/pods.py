@@ -1,15 +1,55 @@
-"""Where the heavy steps run, and the pod that each gets. Nothing slow is imported while pods are off."""
+"""Whether the heavy steps run in pods, the `MSC_POD_*` settings, and the pod that each step gets."""
 
 import os
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from msc_lib.errors import MscError
 
+_PREFIX = "MSC_POD_"
+Memory = Annotated[str, Field(pattern=r"^[0-9.]+[MG]i?$")]
+Toleration = dict[Literal["key", "operator", "value", "effect", "tolerationSeconds"], str | int]
 GPU = "nvidia.com/gpu"
 KUBERNETES_CONNECTION = "msc_kubernetes"
-NO_RETRY = "Trying again would not help."  # `msc step` ends the message of a lasting fault with this
 _SCRATCH = "/tmp"
 _SWITCH = {"true": True, "1": True, "false": False, "0": False, "": False}
+
+
+class PodSettings(BaseSettings):
+    """Lists and mappings are JSON. The settings named `train_` apply to the step that trains the colorer."""
+
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
+
+    image: str
+    image_pull_secrets: list[str] = []
+    namespace: str = "msc"
+    service_account: str = "msc-step"
+    secret: str = "msc-connections"
+    cpus: PositiveInt = 1
+    memory: Memory = "4Gi"
+    node_selector: dict[str, str] = {}
+    tolerations: list[Toleration] = []
+    schedule_seconds: PositiveInt = 3600
+    startup_seconds: PositiveInt = 900
+    train_image: str | None = None
+    train_gpus: NonNegativeInt = 1
+    train_memory: Memory = "8Gi"
+    train_node_selector: dict[str, str] = {}
+
+
+def read_pod_settings() -> PodSettings:
+    known = [_PREFIX + name.upper() for name in PodSettings.model_fields]
+    if unknown := [name for name in os.environ if name.startswith(_PREFIX) and name not in known]:
+        raise MscError(f"There is no setting {unknown[0]}. The pod settings are: {', '.join(known)}.")
+    try:
+        return PodSettings()  # type: ignore[call-arg]
+    except ValidationError as error:
+        faults = (f"{_PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise MscError(f"Pods are on, but their settings need mending. {'; '.join(faults)}.") from None
+    except SettingsError as error:
+        raise MscError(f"A {_PREFIX}* list or mapping is not valid JSON: {error}.") from None
 
 
 def pods_enabled() -> bool:
@@ -21,10 +61,10 @@ def pods_enabled() -> bool:
 
 def pod_options(*, gpu: bool) -> dict[str, Any]:
     """Every keyword of KubernetesPodOperator but `task_id` and the command."""
+    # These imports are slow, and DAG files need them only when pods are on.
     from kubernetes.client import models as k8s
 
     from msc_lib.airflow.pod_retries import PodRetryPolicy
-    from msc_lib.airflow.pod_settings import read_pod_settings
 
     settings = read_pod_settings()
     gpus = {GPU: str(settings.train_gpus)} if gpu and settings.train_gpus else {}
@@ -69,12 +109,12 @@ def pod_options(*, gpu: bool) -> dict[str, Any]:
         "schedule_timeout_seconds": settings.schedule_seconds,
         "startup_timeout_seconds": settings.startup_seconds,
         "startup_check_interval_seconds": 1,
-        # The end of the pod's log, which is the step's own error, becomes the task's error. The spec would bury it.
+        # The task's error is the end of the pod's log, which is the step's own error, and not the pod's long spec.
         "termination_message_policy": "FallbackToLogsOnError",
         "log_pod_spec_on_failure": False,
         "log_events_on_failure": True,  # where an eviction or a kill for memory shows
         "retry_policy": PodRetryPolicy(),
-        # As a container's first process, a step never gets SIGTERM. It has nothing to clean up, and holds a GPU.
+        # A step is PID 1 and so ignores SIGTERM. It has nothing to clean up, so kill it soon and free the GPU.
         "termination_grace_period": 1,
         "on_finish_action": "delete_pod",
         "durable": True,  # a worker that restarts finds its running pod again

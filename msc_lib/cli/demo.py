@@ -2,8 +2,8 @@
 
 import typer
 
+from msc_lib.cli.services import start_stack
 from msc_lib.cli.status import status
-from msc_lib.cli.up import start_stack
 
 SAMPLE_NOTES = 2000
 SYNTHETIC = "The notes are synthetic: they show how msc works, and say nothing of its accuracy on real notes."
@@ -14,8 +14,8 @@ def demo() -> None:
     from msc_lib.cli.progress import follow
     from msc_lib.cli.showcase import show_results
     from msc_lib.sources.loading import load_samples
+    from msc_lib.stack.airflow import require_embedded
     from msc_lib.stack.airflow_client import AirflowClient
-    from msc_lib.stack.airflow_connections import require_embedded
     from msc_lib.stack.home import Home
 
     start_stack()

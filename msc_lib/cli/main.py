@@ -4,14 +4,21 @@ import atexit
 import gc
 import io
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from msc_lib.cli.annotate import annotate
+from msc_lib.cli.demo import demo
+from msc_lib.cli.run import run
+from msc_lib.cli.services import down, load, migrate, up
+from msc_lib.cli.status import status
+from msc_lib.cli.step import step
+from msc_lib.cli.synthesize import synthesize
+from msc_lib.cli.train import train
 from msc_lib.errors import MscError
 
-COMMANDS = ("demo", "up", "down", "status", "load", "migrate", "run", "train", "annotate", "synthesize", "step")
+COMMANDS = (demo, up, down, status, load, migrate, run, train, annotate, synthesize, step)
 EXTRA_OF_PACKAGE = {
     "airflow": "airflow",
     "gensim": "train",
@@ -42,12 +49,11 @@ def describe(
 
 
 for command in COMMANDS:
-    app.command()(getattr(import_module(f"msc_lib.cli.{command}"), command))
+    app.command()(command)
 
 
 def main() -> None:
-    # Imports and rows of output are many small objects. Searching them for cycles takes a fifth of a short command,
-    # and as much again on the way out.
+    # Collect garbage less often, and not at exit. Each would cost a short command a fifth of its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

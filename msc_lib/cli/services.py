@@ -1,14 +1,112 @@
-"""Which PostgreSQL and which store a command works on."""
+"""`msc up`, `down`, `load` and `migrate`, and how a command finds the services that it works on."""
 
 import os
+import re
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from msc_lib.cli.status import status
 from msc_lib.errors import MscError
 
 if TYPE_CHECKING:
     from msc_lib.connections import Connections
     from msc_lib.stack.access import Access
+
+
+def up() -> None:
+    """Start the embedded PostgreSQL, MinIO and Airflow, with their state under MSC_HOME."""
+    start_stack()
+    status()
+
+
+def start_stack() -> None:
+    from msc_lib.stack.home import Home
+    from msc_lib.stack.programs import cache_folder, is_installed
+    from msc_lib.stack.stack import Stack
+
+    stack = Stack(Home.from_environment())
+    typer.echo(f"Starting PostgreSQL, MinIO and Airflow in {stack.home.path}", err=True)
+    if not is_installed(stack.home):
+        typer.echo(f"Installing PostgreSQL and MinIO, this once, into {cache_folder(stack.home)}", err=True)
+    if missed := stack.airflow.missed_changes():
+        typer.echo(f"Airflow is already running. To apply {', '.join(missed)}, run `msc down` and `msc up`.", err=True)
+    stack.up()
+
+
+def down() -> None:
+    """Stop the embedded services. Their data stays, and interrupted tasks start again with `msc up`."""
+    from msc_lib.stack.home import Home
+    from msc_lib.stack.stack import Stack
+
+    home = Home.from_environment()
+    if not home.exists():
+        typer.echo(f"There is no embedded stack in {home.path}.")
+        return
+    Stack(home).down()
+    typer.echo(f"Stopped. The data stays in {home.path}.")
+
+
+def load(
+    paths: Annotated[
+        list[Path], typer.Argument(exists=True, help="MIMIC-III or MIMIC-IV CSV files, plain or .gz, or their folders.")
+    ],
+) -> None:
+    """Add MIMIC CSV files to the embedded source database.
+
+    Rows that are there already are left alone, and a load that fails leaves nothing behind. The first load drops the
+    demo's sample notes, with the models and results that were made from them.
+    """
+    from rich.console import Console
+    from rich.text import Text
+
+    from msc_lib.sources.loading import load_files
+
+    access = running_stack()
+
+    def forget_samples() -> None:
+        from msc_lib.results.reset import reset_results
+
+        reset_results(access.connections())
+        typer.echo("Dropped the sample notes, and the models and results that were made from them.")
+
+    with Console(stderr=True).status("Loading") as status:
+        files = load_files(
+            access.source_owner_url(),
+            paths,
+            forget_samples=forget_samples,
+            progress=lambda path, rows: status.update(Text(f"Loading {path.name}: {rows:,} rows")),
+        )
+    for file in files:
+        known = f", {file.rows - file.added:,} were there already" if file.added < file.rows else ""
+        typer.echo(f"{file.path.name}: {file.added:,} rows added to {file.table.schema}.{file.table.name}{known}")
+    if not any(file.rows for file in files if file.table.holds_notes):
+        typer.echo("These files have no notes. Load them too (the public demo of MIMIC has none).", err=True)
+
+
+def migrate(
+    viewer_url: Annotated[
+        str | None, typer.Option(help="The viewer's address, for the links in msc.notes: your Airflow's, with /msc/.")
+    ] = None,
+) -> None:
+    """Create or upgrade the result schema, keeping grants and users' views."""
+    if viewer_url and not re.fullmatch(r"https?://\S+/msc/?", viewer_url):
+        raise MscError(
+            f"--viewer-url is {viewer_url!r}. Give Airflow's whole address with /msc/ at its end, such as "
+            "https://airflow.example.org/msc/."
+        )
+    from msc_lib.postgres.database import results_database
+    from msc_lib.results import migrations
+    from msc_lib.results.site import set_viewer_url
+
+    connections = find_connections()
+    revision = migrations.migrate(connections)
+    if viewer_url:
+        set_viewer_url(connections, viewer_url)
+    url = results_database(connections).engine.url
+    typer.echo(f"The schema msc in {url.database} on {url.host}:{url.port or 5432} is at revision {revision}.")
 
 
 def find_connections() -> "Connections":

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from msc_lib.errors import MscError
+from msc_lib.errors import NO_RETRY, MscError
 
 
 def step(
@@ -16,7 +16,6 @@ def step(
     shard: int | None = None,
 ) -> None:
     """Run one step of a DAG run. Pods call this, with MSC_SOURCE_URL, MSC_RESULTS_URL and MSC_STORE_URL set."""
-    from msc_lib.airflow.pods import NO_RETRY
     from msc_lib.code_version import code_version as own_version
     from msc_lib.connections import Connections
     from msc_lib.steps.runner import run_step

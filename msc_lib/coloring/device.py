@@ -7,10 +7,10 @@ from msc_lib.errors import MscError
 
 def choose_device(wanted: str) -> torch.device:
     """Also sets torch up for these small networks, for the whole process."""
-    # Threads would spin between steps this short: 25 times slower on a busy machine, and a model for each core count.
+    # More threads made training 25 times slower on a busy machine, and made the weights depend on the core count.
     torch.set_num_threads(1)
     if wanted != "cpu" and torch.cuda.is_available():
-        torch.backends.cudnn.allow_tf32 = False  # its 10 bits would part the GPU from the CPU, and gain little here
+        torch.backends.cudnn.allow_tf32 = False  # its low precision would make GPU and CPU results differ
         return torch.device("cuda")
     if wanted == "cuda":
         cause = "sees no GPU" if torch.version.cuda else "was built without CUDA"

@@ -1,15 +1,17 @@
 """PostgreSQL through SQLAlchemy's pool and psycopg2, with errors that never quote a row."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any, cast
 from weakref import WeakKeyDictionary
 
 import psycopg2
+import psycopg2.errors
 import pyarrow as pa
 import sqlalchemy
+from pgpq import ArrowToPostgresBinaryEncoder
 from psycopg2.extensions import connection as DriverConnection  # noqa: N812
 from psycopg2.extras import NamedTupleCursor
 from psycopg2.sql import SQL, Composable, Identifier
@@ -17,21 +19,39 @@ from pydantic import SecretStr
 
 from msc_lib.bundle import bundled
 from msc_lib.connections import Connections, required
-from msc_lib.errors import MscError
-from msc_lib.postgres.binary_copy import encode_rows
-from msc_lib.postgres.errors import explained
+from msc_lib.errors import MscError, UnavailableError
 
 Statement = str | Composable
 _COPY_BUFFER_BYTES = 1 << 18
 # Without these, a server that has vanished holds a task for hours.
 _TIMEOUTS = {"connect_timeout": "15", "keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "6"}
-# A step's transaction is long, and idles while the step reads elsewhere: like pg_dump, we lift a site's limits on that.
-# The server's keepalives free the locks of a worker that has vanished, for which its retry would wait two hours.
+# A step's transaction is long and often idle, so it turns off the site's timeouts, as pg_dump does.
+# With keepalives, the server frees a dead worker's locks in 90 s. By default, its retry would wait two hours for them.
 _SETTINGS = """SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
     SET LOCAL idle_in_transaction_session_timeout = 0;
     SET LOCAL tcp_keepalives_idle = 30; SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 6;"""
 _SETTINGS_SINCE_17 = "SET LOCAL transaction_timeout = 0"
 _DATABASE_OF: WeakKeyDictionary[object, "Database"] = WeakKeyDictionary()
+# Binary COPY converts nothing, so each column must have its exact type. The keys are PostgreSQL's type ids.
+_TYPES = {
+    16: pa.bool_(),
+    20: pa.int64(),
+    21: pa.int16(),
+    23: pa.int32(),
+    **dict.fromkeys((25, 1042, 1043), pa.string()),  # text, char, varchar
+    700: pa.float32(),
+    701: pa.float64(),
+    1082: pa.date32(),
+    1114: pa.timestamp("us"),
+    2950: pa.binary(),  # uuid
+}
+# libpq gives no code with an error on connecting.
+_SIGNS_OF_MISCONFIGURATION = (
+    *("authentication failed", "no password supplied", "does not exist", "pg_hba.conf", "permission denied"),
+    *("not permitted to log in", "invalid ", "does not support SSL", "certificate"),
+)
+_RETRYABLE_CLASSES = ("08", "40", "53", "55", "57", "58")  # connection, rollback, resources, locks, shutdown, I/O
+_DATA_ERROR_CLASS = "22"  # the only class whose first line can quote a value
 
 
 @cache
@@ -90,7 +110,7 @@ class Database:
         with self.safe_errors(), self.engine.connect() as connection, connection.begin():
             transaction = Transaction(connection)
             _DATABASE_OF[transaction.connection] = self
-            # Whatever the server's default: a step takes a lock, and must then see what its last holder committed.
+            # Writers need READ COMMITTED: after waiting for a lock, a step must see what its last holder committed.
             mode = "REPEATABLE READ, READ ONLY" if self.read_only else "READ COMMITTED"
             newer = _SETTINGS_SINCE_17 if transaction.connection.server_version >= 170000 else ""
             try:
@@ -113,7 +133,22 @@ class Database:
             raise origin._explained(error) from None
 
     def _explained(self, error: psycopg2.Error) -> MscError:
-        return explained(error, self.name, self.engine.url.username, is_source=self.read_only)
+        """With its cause and remedy, and without DETAIL and CONTEXT, which quote the row."""
+        code = error.pgcode or ""
+        if not code:  # the server said nothing: the connection failed
+            cause = " ".join(str(error).split())
+            misconfigured = any(sign in cause for sign in _SIGNS_OF_MISCONFIGURATION)
+            failure = MscError if misconfigured else UnavailableError
+            return failure(f"Cannot reach the database of {self.name}: {cause}. Check the server and the connection.")
+        cause = type(error).__name__ if code.startswith(_DATA_ERROR_CLASS) else str(error.diag.message_primary)
+        message = f"The database of {self.name} refused a statement: {cause} (SQLSTATE {code})."
+        if code.startswith(_RETRYABLE_CLASSES):
+            return UnavailableError(message)
+        if isinstance(error, psycopg2.errors.InsufficientPrivilege):
+            message += f" Grant that to the role {self.engine.url.username!r}."
+        if isinstance(error, psycopg2.errors.UndefinedTable | psycopg2.errors.UndefinedColumn):
+            message += " Load MIMIC with all its columns." if self.read_only else " Restore it from a backup."
+        return MscError(message)
 
 
 @cache
@@ -141,3 +176,14 @@ def results_database(connections: Connections) -> Database:
 
 def source_database(connections: Connections) -> Database:
     return Database(required(connections.source_url, "source"), "msc_source", read_only=True)
+
+
+def encode_rows(table: pa.Table, type_ids: Sequence[int]) -> bytes:
+    """In COPY's binary format, which the server reads faster than text."""
+    schema = pa.schema(zip(table.column_names, (_TYPES[each] for each in type_ids), strict=True))
+    try:
+        batches = table.cast(schema).to_batches()
+    except pa.ArrowInvalid:  # its message quotes the value
+        raise TypeError(f"The values of {table.column_names} do not fit the types {schema.types}.") from None
+    encoder = ArrowToPostgresBinaryEncoder(schema)
+    return b"".join([encoder.write_header(), *map(encoder.write_batch, batches), encoder.finish()])

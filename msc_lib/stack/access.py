@@ -27,7 +27,7 @@ class Access:
 
     @classmethod
     def generate(cls) -> Self:
-        """Secrets that need no quoting in a URL, and ports that a service gives up if it finds them taken."""
+        """Hex secrets, which need no quoting in a URL, and random ports. A service replaces a port that is taken."""
         generated = {name: secrets.token_hex(12) for name in (SUPERUSER, *ROLES, STORE_USER, *ROLE_OF_USER)}
         generated |= {name: secrets.token_hex(32) for name in ("jwt_secret", "secret_key")}
         generated["fernet_key"] = base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()

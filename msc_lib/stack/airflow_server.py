@@ -15,9 +15,14 @@ from importlib import import_module
 from multiprocessing.process import BaseProcess
 
 from airflow.cli.cli_parser import get_parser
+from airflow.jobs.job import Job
+from airflow.models.connection import Connection
+from airflow.utils.session import create_session
+from airflow.utils.state import JobState
+from sqlalchemy import select, update
 
-from msc_lib.stack.airflow import Airflow
-from msc_lib.stack.airflow_metadata import mark_jobs_ended, save_connections
+from msc_lib.stack.access import Access
+from msc_lib.stack.airflow import Airflow, embedded_connections
 from msc_lib.stack.home import Home
 
 # What most tasks import. A task is a fork of the scheduler, so it starts with these loaded.
@@ -30,6 +35,24 @@ TASK_MODULES = (
 )
 PR_SET_PDEATHSIG = 1
 RESTART_SECONDS = 1
+
+
+def save_connections(access: Access) -> None:
+    """Adds missing connections and updates their ports. A connection that a user pointed elsewhere is left alone."""
+    with create_session() as session:
+        for conn_id, embedded in embedded_connections(access).items():
+            saved = session.scalar(select(Connection).where(Connection.conn_id == conn_id))
+            if saved is None:
+                session.add(Connection(conn_id, **embedded))
+            elif (saved.host, saved.password) == (embedded["host"], embedded["password"]):
+                saved.port = embedded["port"]
+
+
+def mark_jobs_ended(*job_types: str) -> None:
+    """Airflow would wait minutes for a dead scheduler's heartbeat before it restarts that scheduler's tasks."""
+    with create_session() as session:
+        running = update(Job).where(Job.job_type.in_(job_types), Job.state == JobState.RUNNING)
+        session.execute(running.values(state=JobState.FAILED))
 
 
 def airflow(*arguments: str) -> None:
@@ -61,7 +84,7 @@ def fork(part: Callable[[], None]) -> BaseProcess:
 
 def main() -> None:
     if sys.platform == "linux":
-        # No worker outlives its scheduler, and no task its worker: a restarted task never runs beside its old self.
+        # Each child is killed when its parent dies, so that two attempts of one task never run at once.
         prctl = ctypes.CDLL(None).prctl
         os.register_at_fork(after_in_child=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL))
     airflow("db", "migrate")

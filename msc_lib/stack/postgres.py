@@ -17,7 +17,7 @@ from msc_lib.stack.service import Service
 
 SETTINGS = {
     "listen_addresses": HOST,
-    "unix_socket_directories": "",  # a socket's path has a short limit, and a home's has none
+    "unix_socket_directories": "",  # none, since a long MSC_HOME would exceed the limit on a socket's path
     "max_connections": "200",
     "dynamic_shared_memory_type": "sysv",  # a container's /dev/shm is too small for parallel queries
     # An error can quote a note. The client gets it, and the server's log does not.
@@ -57,7 +57,7 @@ class Postgres(Service):
         data = self.home.path / "postgres"
         if not data.exists():
             self._initialize(data)
-        # No process of this server is left, but it would take a zombie or a reused pid for one.
+        # The server is not running, but PostgreSQL would refuse to start if the file's pid is a zombie or was reused.
         (data / "postmaster.pid").unlink(missing_ok=True)
         settings = [f"--{name}={value}" for name, value in (SETTINGS | {"port": str(self.port)}).items()]
         self.processes.spawn([program(self.home, "postgres"), *settings], environment(data), **account(data))

@@ -1,19 +1,28 @@
 """What the three services have in common: a port on loopback, processes, a log and a health check."""
 
+import json
 import secrets
 import signal
 import socket
+import subprocess
 import time
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import psutil
 
 from msc_lib.errors import MscError
 from msc_lib.stack.access import HOST, PORTS
 from msc_lib.stack.home import Home
-from msc_lib.stack.processes import POLL_SECONDS, Processes
 
 START_SECONDS = 300  # PostgreSQL may have gigabytes of log to replay after a crash
 STOP_SECONDS = 60
+POLL_SECONDS = 0.05
+KILL_SECONDS = 30
 
 
 class Service(ABC):
@@ -99,3 +108,81 @@ def is_free(port: int) -> bool:
         except OSError:
             return False
         return True
+
+
+@dataclass(frozen=True)
+class Processes:
+    """A service's processes. The first one's pid and start time are saved, so that later commands find it."""
+
+    home: Home
+    service: str
+
+    def spawn(self, command: Sequence[str | Path], environment: Mapping[str, str], **options: Any) -> None:
+        with self.home.log(self.service).open("ab") as log:
+            child = subprocess.Popen(
+                command,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                umask=0o077,
+                **options,
+            )
+        record = {"pid": child.pid, "identity": identity(psutil.Process(child.pid))}
+        self.home.write(self._record, json.dumps(record))
+
+    def leader(self) -> psutil.Process | None:
+        with suppress(OSError, psutil.Error):
+            record = json.loads((self.home.path / self._record).read_bytes())
+            process = psutil.Process(record["pid"])
+            if identity(process) == record["identity"] and is_alive(process):
+                return process
+        return None
+
+    def all(self) -> list[psutil.Process]:
+        """The leader and its descendants. Each service's processes end by themselves when their leader is gone."""
+        if leader := self.leader():
+            with suppress(psutil.NoSuchProcess):
+                return [leader, *leader.children(recursive=True)]
+        return []
+
+    def stop(self, request: signal.Signals, patience: float) -> None:
+        processes = self.all()
+        send(request, processes[:1])
+        wait(processes, patience)
+        self.kill()
+
+    def kill(self) -> None:
+        processes = self.all()
+        send(signal.SIGKILL, processes)
+        wait(processes, KILL_SECONDS)
+
+    @property
+    def _record(self) -> str:
+        return f"processes/{self.service}.json"
+
+
+def send(request: signal.Signals, processes: Sequence[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(request)
+
+
+def wait(processes: Sequence[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+
+
+def identity(process: psutil.Process) -> float:
+    """Seconds from boot to the process's start. It tells apart processes with one pid, even if the clock is reset."""
+    return round(process.create_time() - psutil.boot_time(), 2)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    """In a container with no init, a dead process stays a zombie for good. Its threads may outlive it for a moment."""
+    try:
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+    except psutil.NoSuchProcess:
+        return False

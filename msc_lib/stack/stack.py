@@ -68,7 +68,7 @@ class Stack:
             raise MscError(
                 f"Airflow would read the $ in {self.home.path} as a variable. Set MSC_HOME to another folder."
             )
-        # New secrets would not open older data, and another program's data is not ours to touch.
+        # Such a folder is an older stack's, which new secrets cannot open, or it belongs to another program.
         for service in self.services:
             if (self.home.path / service.name).exists():
                 raise MscError(

@@ -1,12 +1,14 @@
 """The object store on MinIO, or any other S3 server: only the plain S3 API is used."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 from urllib.parse import parse_qs, unquote, urlsplit
 from xml.etree.ElementTree import ParseError
 
+import certifi
 import urllib3
 from minio import Minio
 from minio.deleteobjects import DeleteObject
@@ -16,7 +18,6 @@ from minio.helpers import MAX_PART_SIZE, check_bucket_name, check_object_name
 from msc_lib.connections import Connections, required
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.store.object_store import MissingObjectError
-from msc_lib.store.s3_transport import Transport
 
 _CHECK = "Check the connection msc_store."
 _REMEDIES = {
@@ -25,6 +26,15 @@ _REMEDIES = {
     "RequestTimeTooSkewed": "Set this machine's clock.",
 }
 _SIGNS_OF_WRONG_TLS = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "record layer failure")
+_TIMEOUT = urllib3.Timeout(connect=10, read=120)
+_RETRIES = urllib3.Retry(
+    total=3,
+    backoff_factor=0.3,
+    status_forcelist=(429, 500, 502, 503, 504),
+    allowed_methods=None,  # our only POST deletes, and can be repeated
+    raise_on_status=False,  # the last answer says why
+)
+_PIECE_BYTES = 1 << 18
 
 
 class S3Store:
@@ -65,7 +75,7 @@ class S3Store:
                 object_name=key,
                 data=io.BytesIO(content),
                 length=len(content),
-                # In one request. The parts of a killed upload would keep note text where no listing shows it.
+                # No multipart upload: a killed one leaves its parts, with note text, where no listing shows them.
                 part_size=MAX_PART_SIZE,
             )
 
@@ -133,3 +143,18 @@ class S3Store:
                 f"Cannot reach the store at {self.address} ({type(cause).__name__}). "
                 "Check the server and the connection msc_store."
             ) from None
+
+
+class Transport(urllib3.PoolManager):
+    """The client's own pool would wait five minutes to connect, and try that five times."""
+
+    def __init__(self) -> None:
+        authorities = os.environ.get("SSL_CERT_FILE") or certifi.where()
+        super().__init__(timeout=_TIMEOUT, retries=_RETRIES, ca_certs=authorities)
+
+    def urlopen(self, method: str, url: str, redirect: bool = True, **options: Any) -> urllib3.BaseHTTPResponse:  # type: ignore[override]
+        """Sends a body in pieces. urllib3 applies the connect timeout to each send, too short for a large one."""
+        if isinstance(body := options.get("body"), bytes) and body:
+            whole = memoryview(body)
+            options["body"] = [whole[start : start + _PIECE_BYTES] for start in range(0, len(body), _PIECE_BYTES)]
+        return super().urlopen(method, url, redirect, **options)

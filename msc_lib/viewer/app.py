@@ -12,7 +12,7 @@ from msc_lib.viewer.permissions import identify, require_administrator, require_
 
 
 def create_app(connections: Callable[[], Connections]) -> FastAPI:
-    # Airflow puts no login before a plugin's app. Nor would these dependencies cover the schema and its /docs.
+    # Airflow does not check logins for a plugin, so `identify` does. It would not cover /docs, so that is off.
     app = FastAPI(openapi_url=None, dependencies=[Depends(identify), Depends(require_same_origin)])
     app.state.connections = connections
     app.middleware("http")(guard)

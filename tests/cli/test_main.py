@@ -16,7 +16,7 @@ def run_python(code):
 
 def test_help_lists_every_command():
     listed = {line.split()[0] for line in msc("--help").stdout.partition("Commands:\n")[2].splitlines()}
-    assert listed >= set(COMMANDS) - {"step"}
+    assert listed >= {command.__name__ for command in COMMANDS}
 
 
 def test_the_version_is_the_one_that_models_and_pods_name():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from msc_lib.stack.processes import is_alive
+from msc_lib.stack.service import is_alive
 from tests.stack.harness import Harness, until
 
 pytestmark = [pytest.mark.airflow, pytest.mark.slow]

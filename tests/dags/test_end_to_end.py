@@ -5,7 +5,7 @@ import json
 import pytest
 
 from msc_lib.sources.csv_source import CsvSource
-from msc_lib.stack.airflow_connections import embedded_connections
+from msc_lib.stack.airflow import embedded_connections
 from tests.stack.harness import until
 
 pytestmark = pytest.mark.airflow

@@ -9,8 +9,7 @@ from pydantic import SecretStr
 
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
-from msc_lib.postgres.binary_copy import encode_rows
-from msc_lib.postgres.database import results_database
+from msc_lib.postgres.database import encode_rows, results_database
 
 MARKER = "zebra" + "marker"
 

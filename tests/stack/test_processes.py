@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from msc_lib.stack.home import Home
-from msc_lib.stack.processes import Processes, is_alive
+from msc_lib.stack.service import Processes, is_alive
 
 SLEEP = [sys.executable, "-c", "import time; time.sleep(60)"]
 

@@ -10,7 +10,7 @@ import pytest
 from msc_lib.errors import MscError
 from msc_lib.stack.access import AIRFLOW, AIRFLOW_OWNER, HOST, RESULTS_OWNER, ROLE_OF_USER
 from msc_lib.stack.airflow_client import AirflowClient
-from msc_lib.stack.processes import is_alive
+from msc_lib.stack.service import is_alive
 from tests.stack.harness import execute
 
 pytestmark = [pytest.mark.airflow, pytest.mark.slow]

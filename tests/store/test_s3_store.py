@@ -17,7 +17,7 @@ from sqlalchemy import make_url
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.stack.access import HOST
-from msc_lib.store import s3_transport
+from msc_lib.store import s3_store
 from msc_lib.store.object_store import MissingObjectError
 from msc_lib.store.s3_store import S3Store
 
@@ -33,7 +33,7 @@ def url(connections):
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(s3_transport, "_RETRIES", s3_transport._RETRIES.new(backoff_factor=0))
+    monkeypatch.setattr(s3_store, "_RETRIES", s3_store._RETRIES.new(backoff_factor=0))
 
 
 def store_at(url, **changes):
@@ -84,7 +84,7 @@ def test_a_large_object_goes_up_in_one_request_that_may_outlast_the_time_to_conn
                     server.sendall(piece)
                     time.sleep(len(piece) / 40e6)
 
-    monkeypatch.setattr(s3_transport, "_TIMEOUT", urllib3.Timeout(connect=1, read=120))
+    monkeypatch.setattr(s3_store, "_TIMEOUT", urllib3.Timeout(connect=1, read=120))
     content = bytes(range(251)) * 300_000
     with serving(TCPServer((HOST, 0), SlowLink)) as port:
         store_at(url, port=port, query={"region": "us-east-1"}).put("large", content)
