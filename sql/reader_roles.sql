@@ -20,9 +20,9 @@ BEGIN
         EXECUTE 'GRANT SELECT ON
             msc.admission_chapters, msc.blind_reviews, msc.chapter_by_topic, msc.chapter_share_by_category,
             msc.chapter_share_by_stay_day, msc.chapters, msc.evidence_spans, msc.keywords, msc.model_decisions,
-            msc.model_metrics, msc.model_quality, msc.model_versions, msc.note_chapters, msc.note_sections,
-            msc.note_segments, msc.notes, msc.runs, msc.saved_parameters, msc.skipped_notes, msc.topics,
-            msc.uncoded_chapters
+            msc.model_metrics, msc.model_quality, msc.model_versions, msc.note_chapters, msc.note_codes,
+            msc.note_sections, msc.note_segments, msc.notes, msc.runs, msc.saved_parameters, msc.skipped_notes,
+            msc.topics, msc.uncoded_chapters
         TO ' || reader;
         IF reader = 'msc_text_reader' THEN
             GRANT SELECT ON msc.colored_notes, msc.header_corrections, msc.note_nlp, msc.unknown_headers

@@ -11,7 +11,7 @@ from msc_lib.postgres.database import Database, Transaction, sql_file
 
 log = logging.getLogger(__name__)
 
-PARTITIONED = ("note_segments", "note_sections", "note_chapters", "notes", "note_texts")
+PARTITIONED = ("note_segments", "note_sections", "note_chapters", "note_codes", "notes", "note_texts")
 _LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
 # A small sample tells all about a unique key, and each row of the sample costs a page of text.
 _ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"

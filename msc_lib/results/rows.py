@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from msc_lib.annotator import Annotations
-from msc_lib.coloring.result import Coloring
+from msc_lib.assertion.values import ASSERTIONS, PRESENT
+from msc_lib.coloring.result import KINDS, PROBLEM, Coloring, NoteCodes
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.render.html import render_notes
-from msc_lib.sections.result import ABSENT, Sections
+from msc_lib.sections.result import Sections
 from msc_lib.text.patients import SPLITS, split_of
 
 
@@ -31,7 +31,8 @@ def result_rows(notes: pa.RecordBatch, annotations: Annotations) -> dict[str, pa
     if annotations.coloring:
         topics = _names(annotations.sections.topics if annotations.sections else (), annotations.segment_topics())
         tables["note_segments"] = _segment_rows(note_id, annotations.coloring, topics)
-        tables["note_chapters"] = _chapter_rows(note_id, annotations.coloring, topics)
+        tables["note_chapters"] = _chapter_rows(note_id, annotations.coloring)
+        tables["note_codes"] = _code_rows(note_id, annotations.coloring.codes)
     return tables
 
 
@@ -65,20 +66,22 @@ def _segment_rows(note_id: pa.Array, coloring: Coloring, topics: pa.Array) -> pa
             "chapter": _names(CHAPTER_RANGES, segments.chapter),
             "topic": topics,
             "term": _names(segments.terms, segments.term),
+            "kind": _names(KINDS, segments.kind),
+            "code": _names(segments.codes, segments.code),
+            "assertion": _names(ASSERTIONS, segments.assertion),
         }
     )
 
 
-def _chapter_rows(note_id: pa.Array, coloring: Coloring, topics: pa.Array) -> pa.Table:
+def _chapter_rows(note_id: pa.Array, coloring: Coloring) -> pa.Table:
     segments = coloring.segments
     cell = segments.note.astype(np.int64) * len(CHAPTER_RANGES) + segments.chapter
-    of_relatives = pc.equal(topics, "family_history").fill_null(False).to_numpy(zero_copy_only=False)
     counts = {
         name: np.bincount(cells, minlength=coloring.predicted.size)
         for name, cells in (
             ("segments", cell),
             ("negated_segments", cell[segments.negated]),
-            ("supporting_segments", cell[~segments.negated & ~of_relatives]),
+            ("supporting_segments", cell[(segments.kind == PROBLEM) & (segments.assertion == PRESENT)]),
         )
     }
     kept = np.flatnonzero(coloring.predicted.ravel() | (counts["segments"] > 0))
@@ -94,8 +97,20 @@ def _chapter_rows(note_id: pa.Array, coloring: Coloring, topics: pa.Array) -> pa
     )
 
 
+def _code_rows(note_id: pa.Array, codes: NoteCodes) -> pa.Table:
+    return pa.table(
+        {
+            "note_id": note_id.take(codes.note),
+            "code": _names(codes.codes, codes.code),
+            "icd_version": pa.array(codes.versions, pa.int16()).take(codes.code),
+            "probability": codes.probability.round(3),
+        }
+    )
+
+
 def _nullable(values: NDArray[Any]) -> pa.Array:
-    return pa.array(values, mask=values == ABSENT)
+    """The stages write -1 for a missing index or offset."""
+    return pa.array(values, mask=values < 0)
 
 
 def _names(names: Sequence[str], indexes: NDArray[Any]) -> pa.Array:

@@ -1,15 +1,21 @@
 -- Each chapter's keywords. Specificity is the mean score of a term's mentions in the chapter, times the share of
 -- its mentions that fall in the chapter. The log of its patients puts a common term ahead of an equally sure rare one.
 WITH scored AS (
-    SELECT chapter, term, mentions, patients,
+    SELECT chapter, term, kind, mentions, patients,
            score_thousandths / 1000.0 / sum(mentions) OVER (PARTITION BY term) AS specificity
     FROM msc_data.term_counts
     WHERE generation = %(generation)s
 ),
-ranked AS (
-    SELECT chapter, row_number() OVER (PARTITION BY chapter ORDER BY specificity ^ 3 * ln(1 + patients) DESC, term) AS rank,
-           term AS word, mentions AS count, patients, specificity::real
+-- A term that is a problem in some notes and related in others is listed once, as its commoner kind.
+listed AS (
+    SELECT DISTINCT ON (chapter, term) *
     FROM scored
     WHERE patients >= %(min_patients)s
+    ORDER BY chapter, term, mentions DESC, kind
+),
+ranked AS (
+    SELECT chapter, row_number() OVER (PARTITION BY chapter ORDER BY specificity ^ 3 * ln(1 + patients) DESC, term) AS rank,
+           term AS word, kind, mentions AS count, patients, specificity::real
+    FROM listed
 )
 SELECT * FROM ranked WHERE rank <= %(per_chapter)s

@@ -1,15 +1,15 @@
--- Mentions and distinct patients by term and chapter, from which keywords derive.
+-- Mentions that are present, and their distinct patients, by term and chapter, from which keywords derive.
 WITH by_patient AS (
-    SELECT term, chapter, count(*) AS mentions, sum((score * 1000)::integer) AS score_thousandths
+    SELECT term, chapter, kind, count(*) AS mentions, sum((score * 1000)::integer) AS score_thousandths
     FROM {note_segments}
     JOIN {notes} USING (note_id)
-    WHERE NOT negated AND term <> '' AND {patients}
-    GROUP BY subject_id, mimic, term, chapter
+    WHERE coalesce(assertion = 'present', NOT negated) AND term <> '' AND {patients}
+    GROUP BY subject_id, mimic, term, chapter, kind
 )
 INSERT INTO msc_data.term_counts AS kept
-SELECT {generation}, term, chapter, {sign} * sum(mentions), {sign} * count(*), {sign} * sum(score_thousandths)
+SELECT {generation}, term, chapter, {sign} * sum(mentions), {sign} * count(*), {sign} * sum(score_thousandths), kind
 FROM by_patient
-GROUP BY term, chapter
+GROUP BY term, chapter, kind
 ON CONFLICT ON CONSTRAINT term_counts_pkey DO UPDATE SET
     mentions = kept.mentions + excluded.mentions,
     patients = kept.patients + excluded.patients,
