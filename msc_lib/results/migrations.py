@@ -8,9 +8,10 @@ from alembic.config import Config
 from msc_lib.bundle import bundled
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
+from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.postgres.database import Transaction, results_database, sql_file
 from msc_lib.postgres.schema_version import refuse_newer_schema, release_revision
-from msc_lib.results.legend import write_legend
+from msc_lib.sections.topics import TOPICS
 from msc_lib.store.s3_store import S3Store
 
 _OLDEST_SERVER = 140000
@@ -34,7 +35,7 @@ def migrate(connections: Connections) -> str:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(bundled("sql") / "migrations").replace("%", "%%"))
         command.upgrade(config, "head")
-        write_legend(transaction)
+        _write_legend(transaction)
         transaction.run(sql_file("reader_roles"))
     store.create_bucket()
     return release_revision()
@@ -42,3 +43,23 @@ def migrate(connections: Connections) -> str:
 
 def run_sql_of(revision_file: str) -> None:
     Transaction(op.get_bind()).run(sql_file(f"migrations/{Path(revision_file).stem}"))
+
+
+def _write_legend(transaction: Transaction) -> None:
+    """Copies the chapters and our section topics from the code into the schema."""
+    for position, chapter in enumerate(CHAPTERS):
+        transaction.run(
+            """INSERT INTO msc.chapters VALUES (%(range)s, %(position)s, %(name)s, %(title)s, %(color)s)
+               ON CONFLICT (chapter) DO UPDATE SET (name, title, color) =
+                   (excluded.name, excluded.title, excluded.color)""",
+            position=position,
+            **chapter._asdict(),
+        )
+    for topic in TOPICS:
+        transaction.run(
+            """INSERT INTO msc.topics (topic, title, definition, loinc_code, loinc_fit, built_in)
+               VALUES (%(name)s, %(title)s, %(definition)s, %(loinc)s, %(loinc_fit)s, true)
+               ON CONFLICT (topic) DO UPDATE SET (title, definition, loinc_code, loinc_fit, built_in) =
+                   (excluded.title, excluded.definition, excluded.loinc_code, excluded.loinc_fit, true)""",
+            **topic._asdict(),
+        )

@@ -1,5 +1,6 @@
-"""A CSV file as one of MIMIC's tables: which table it is, and its checked rows."""
+"""Finds MIMIC's CSV files, tells which table each one is, and reads its checked rows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,11 +8,15 @@ from pathlib import Path
 import pyarrow as pa
 
 from msc_lib.errors import MscError
-from msc_lib.sources import csv_cells
-from msc_lib.sources.csv_damage import DamageCheck
-from msc_lib.sources.csv_folder import table_files
+from msc_lib.sources.csv_checks import BadCellError, DamageCheck, convert, quotable
 from msc_lib.sources.csv_rows import Header, column_name, read_header, read_rows
 from msc_lib.sources.mimic_tables import DIAGNOSES_3, DIAGNOSES_4, DISCHARGE, NOTEEVENTS, RADIOLOGY, MimicTable
+
+# In a folder the names decide, because PROCEDURES_ICD has the same header as DIAGNOSES_ICD.
+_TABLE = r"(noteevents|discharge|radiology|diagnoses_icd)(?!_detail)"
+_READABLE = re.compile(rf"{_TABLE}.*\.[ct]sv(\.gz)?", re.IGNORECASE)
+_ANY_FORM = re.compile(rf"{_TABLE}(.*\.[ct]sv.*|\.(txt|xlsx?|parquet|zip|gz))", re.IGNORECASE)
+_MIMIC4_MODULES = ("hosp", "note")
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,12 @@ class MimicFile:
 
     def _convert(self, cells: pa.ChunkedArray, name: str, first_row: int) -> pa.ChunkedArray:
         try:
-            return csv_cells.convert(cells, self.table.columns.field(name))
-        except csv_cells.BadCellError as bad:
+            return convert(cells, self.table.columns.field(name))
+        except BadCellError as bad:
             place, cell = f"{self.path}, row {first_row + bad.index:,}", cells[bad.index].as_py() or ""
             if column_name(cell) == name:
                 raise MscError(f"{place}: the header again, as when files are joined. Remove that line.") from None
-            value = "" if self.table.holds_notes else csv_cells.quotable(cell)
+            value = "" if self.table.holds_notes else quotable(cell)
             raise MscError(f"{place}: {name}{value} {bad.problem}.") from None
 
 
@@ -78,3 +83,36 @@ def _table_of(header: Header) -> MimicTable:
         f"{header.path} looks like MIMIC's {nearest.name} but has no column {' or '.join(lacking[nearest])}. "
         f"It needs at least {', '.join(nearest.required)}."
     )
+
+
+def named_as_tables(folder: Path) -> list[Path]:
+    """The entries that are named for a table, in a form that we read or in another."""
+    try:
+        entries = list(folder.iterdir())
+        modules = [entry for entry in entries if entry.name.lower() in _MIMIC4_MODULES and entry.is_dir()]
+        entries += [entry for module in modules for entry in module.iterdir()]
+    except OSError as error:
+        raise MscError(f"Cannot list {error.filename}: {error.strerror}. Check that you may read it.") from None
+    return sorted(entry for entry in entries if _ANY_FORM.fullmatch(entry.name))
+
+
+def table_files(folder: Path) -> list[Path]:
+    """A table that is there only in another form is refused, since its rows would be missing unnoticed."""
+    entries = named_as_tables(folder)
+    files = [entry for entry in entries if _READABLE.fullmatch(entry.name) and entry.is_file()]
+    stems = set(map(_stem, files))
+    if unread := [entry for entry in entries if _stem(entry) not in stems]:
+        raise MscError(
+            f"{unread[0]} is named for a MIMIC table, but is not a .csv or .tsv file, with or without .gz. Put it "
+            f"into {unread[0].parent} in that form, or move it away."
+        )
+    if not files:
+        raise MscError(
+            f"{folder} holds no MIMIC file. Name the folder that has NOTEEVENTS and DIAGNOSES_ICD (MIMIC-III), or "
+            "discharge, radiology and diagnoses_icd (MIMIC-IV), as .csv or .csv.gz."
+        )
+    return files
+
+
+def _stem(path: Path) -> str:
+    return path.name.lower().partition(".")[0]

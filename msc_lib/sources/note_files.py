@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
-from msc_lib.sources.csv_folder import named_as_tables
+from msc_lib.sources.csv_files import named_as_tables
 from msc_lib.sources.csv_rows import find_header
 from msc_lib.sources.csv_source import CsvSource
 from msc_lib.sources.source import BATCH_BYTES, is_blank

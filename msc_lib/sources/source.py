@@ -1,10 +1,14 @@
-"""MIMIC-III and MIMIC-IV under one set of names, whether they come from PostgreSQL or from CSV files."""
+"""The contract of a source: MIMIC-III and MIMIC-IV under one set of names, from PostgreSQL or from CSV files."""
 
 from collections.abc import Iterator
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from msc_lib.text.ragged import bounds_of, runs_within
 
 BATCH_BYTES = 4 << 20  # a colorer scores each distinct word of a batch once; a larger one gains no more
 MIMIC4_CATEGORIES = {"discharge": "Discharge summary", "radiology": "Radiology"}
@@ -41,3 +45,12 @@ class Source(Protocol):
 
 def is_blank(text: pa.Array) -> pa.Array:
     return pc.or_(pc.equal(text, ""), pc.utf8_is_space(text)).fill_null(True)
+
+
+def text_bytes(notes: pa.Table | pa.RecordBatch) -> NDArray[np.int32]:
+    return np.asarray(pc.binary_length(notes["text"]).fill_null(0).to_numpy())
+
+
+def in_batches(notes: pa.Table | pa.RecordBatch) -> Iterator[pa.Table | pa.RecordBatch]:
+    """Cuts notes into batches of about the size that the models take at once."""
+    return (notes[rows] for rows in runs_within(bounds_of(text_bytes(notes)), BATCH_BYTES))

@@ -7,9 +7,8 @@ from sqlalchemy import make_url
 
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.sources.billing import read_billing
-from msc_lib.sources.database_source import open_source
+from msc_lib.sources.database_source import SourceSchemas, open_source
 from msc_lib.sources.source import BATCH_BYTES
-from msc_lib.sources.source_tables import SourceSchemas
 from tests.pipeline import execute
 
 pytestmark = pytest.mark.services

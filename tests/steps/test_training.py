@@ -8,9 +8,8 @@ import pytest
 
 from msc_lib.errors import MscError
 from msc_lib.sources.csv_source import CsvSource
-from msc_lib.sources.database_source import open_source
+from msc_lib.sources.database_source import SourceSchemas, open_source
 from msc_lib.sources.loading import load_samples
-from msc_lib.sources.source_tables import SourceSchemas
 from msc_lib.steps import extracted
 from msc_lib.steps.training import patient_order
 from msc_lib.steps.training.extraction import extract_notes

@@ -12,8 +12,7 @@ from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, runs
 from msc_lib.results.rows import result_rows
 from msc_lib.sources.database_source import open_source
-from msc_lib.steps.annotation import planned
-from msc_lib.steps.annotation.failures import refuse_too_many_failures
+from msc_lib.steps.annotation.plan import SUPERSEDED, Plan, refuse_too_many_failures, shard_file
 from msc_lib.steps.run import Run
 from msc_lib.store import registry
 from msc_lib.store.workspace import Counts
@@ -26,8 +25,8 @@ def annotate(run: Run, shard: int) -> Counts:
             return counts
         generation = generations.generation_of_run(transaction, run.key)
         if generation is None:
-            return planned.SUPERSEDED
-        wanted = run.work.read_table(planned.shard_file(shard))
+            return SUPERSEDED
+        wanted = run.work.read_table(shard_file(shard))
         counts = _write_notes(transaction, run, generation, wanted) if len(wanted) else {"notes": 0}
         runs.finish_step(transaction, run.key, marker, counts)
     return counts
@@ -36,7 +35,7 @@ def annotate(run: Run, shard: int) -> Counts:
 def _write_notes(transaction: Transaction, run: Run, generation: generations.Generation, wanted: pa.Table) -> Counts:
     versions = [registry.find_version(transaction, version) for version in generation.versions if version]
     annotator = Annotator.from_models({version.kind: version.load(run.work.store) for version in versions})
-    plan = planned.Plan.read(run.work)
+    plan = Plan.read(run.work)
     # PostgreSQL's default, pglz, takes longer than coloring the text does.
     transaction.run(
         """SELECT set_config(name, 'lz4', true) FROM pg_settings

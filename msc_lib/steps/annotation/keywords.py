@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, summaries
-from msc_lib.steps.annotation import planned
-from msc_lib.steps.annotation.failures import refuse_too_many_failures
+from msc_lib.steps.annotation.plan import SUPERSEDED, Plan, refuse_too_many_failures
 from msc_lib.steps.params import AnnotateParams
 from msc_lib.steps.run import Run
 from msc_lib.store.workspace import Counts
@@ -18,12 +17,12 @@ def keywords(run: Run) -> Counts:
     with run.results.transaction() as transaction:
         generation = generations.generation_of_run(transaction, run.key)
         if generation is None:
-            return planned.SUPERSEDED
+            return SUPERSEDED
         failures = transaction.rows(
             "SELECT note_id, reason FROM msc_data.skipped_notes WHERE generation = %(generation)s AND failed",
             generation=generation.generation,
         )
-        refuse_too_many_failures(dict(failures), planned.Plan.read(run.work))
+        refuse_too_many_failures(dict(failures), Plan.read(run.work))
         if generation.base:
             return {"keywords": "updated by publish, in the transaction that merges the changes"}
         _side_by_side(run, generations.attach, generations.PARTITIONED, generation.generation)

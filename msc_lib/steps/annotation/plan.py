@@ -1,6 +1,9 @@
-"""Pins the models, finds the notes that are new, changed or gone, and deals the work into shards."""
+"""The first step: fixes the models, checks the source, and deals its new and changed notes into shards."""
 
 import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +14,39 @@ from msc_lib.results import generations, publication, runs
 from msc_lib.results.inventory import Inventory
 from msc_lib.sources.billing import read_billing
 from msc_lib.sources.database_source import open_source
-from msc_lib.steps.annotation import planned
 from msc_lib.steps.params import AnnotateParams, SubsetParams
 from msc_lib.steps.run import Run
 from msc_lib.store import registry
-from msc_lib.store.workspace import Counts
+from msc_lib.store.workspace import Counts, Workspace
 
+SHARDS_FOLDER = "shards"  # source_table and note_id of the notes to annotate
+GONE_FILE = "gone.parquet"  # note_id of the notes to take out of the base
+BILLING_FILE = "billing.parquet"
+SUPERSEDED: Counts = {"skipped": "Another run or a promotion has overtaken this run, so it publishes nothing."}
 _UNCONFIRMED_REMOVAL_SHARE = 0.05
 _SMALLEST_FAILURE_SAMPLE = 100
 _NOTES_WORTH_TWO_SHARDS = 10_000
 _MAX_SHARDS = 1024  # Airflow's default max_map_length
 _NOTES_WORTH_A_REBUILD = 50_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    notes: int
+    unchanged: int
+    removed: int
+    tolerated_failures: int
+
+    def write(self, work: Workspace) -> None:
+        work.write_json("plan.json", asdict(self))
+
+    @classmethod
+    def read(cls, work: Workspace) -> "Plan":
+        return cls(**work.read_json("plan.json"))
+
+
+def shard_file(shard: int) -> str:
+    return f"{SHARDS_FOLDER}/{shard:04}.parquet"
 
 
 def plan(run: Run) -> Counts:
@@ -62,9 +87,9 @@ def plan(run: Run) -> Counts:
         unchanged = publication.count_notes(transaction, base) - len(gone) - changed if base else 0
         tolerated = int(params.max_failed_share * max(len(pending), _SMALLEST_FAILURE_SAMPLE))
         known_failures = publication.count_skipped(transaction, published, failed_only=True)
-        planned.Plan(len(pending), unchanged, removed, tolerated + known_failures).write(run.work)
-        run.work.write_table(planned.GONE_FILE, gone)
-        run.work.write_table(planned.BILLING_FILE, billing.admissions.select(["hadm_id", "mimic", "chapters"]))
+        Plan(len(pending), unchanged, removed, tolerated + known_failures).write(run.work)
+        run.work.write_table(GONE_FILE, gone)
+        run.work.write_table(BILLING_FILE, billing.admissions.select(["hadm_id", "mimic", "chapters"]))
         counts = {
             **{kind: version.version for kind, version in current.items()},
             "to_annotate": len(pending),
@@ -84,10 +109,10 @@ def _write_shards(run: Run, pending: pa.Table, shard_notes: int) -> int:
     if len(pending) >= _NOTES_WORTH_TWO_SHARDS:
         shards += shards % 2  # so that a second core does not idle through the last one
     shards = min(shards, _MAX_SHARDS)
-    run.work.remove(planned.SHARDS_FOLDER)
+    run.work.remove(SHARDS_FOLDER)
     edges = np.linspace(0, len(pending), shards + 1).astype(int)
     for shard in range(shards):
-        run.work.write_table(planned.shard_file(shard), pending[edges[shard] : edges[shard + 1]])
+        run.work.write_table(shard_file(shard), pending[edges[shard] : edges[shard + 1]])
     return shards
 
 
@@ -102,4 +127,14 @@ def _refuse_mass_removal(gone: int, total: int, what: str) -> None:
             f"{gone:,} of the {total:,} {what} are gone from the source: over {_UNCONFIRMED_REMOVAL_SHARE:.0%}. "
             "Nothing was changed. If the source is being reloaded, run again when it is whole; "
             "if they are meant to go, trigger msc_annotate with confirm_removal."
+        )
+
+
+def refuse_too_many_failures(reason_by_note: Mapping[str, str], plan: Plan) -> None:
+    if len(reason_by_note) > plan.tolerated_failures:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in Counter(reason_by_note.values()).most_common(3))
+        raise MscError(
+            f"At least {len(reason_by_note):,} of {plan.notes:,} notes could not be processed ({reasons}), among them "
+            f"{', '.join(sorted(reason_by_note)[:5])}. Nothing was published. "
+            "Mend the cause, or trigger a run with a higher max_failed_share."
         )

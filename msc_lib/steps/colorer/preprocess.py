@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.errors import MscError
 from msc_lib.models.metric import Metric
-from msc_lib.sources.note_batches import in_batches
+from msc_lib.sources.source import in_batches
 from msc_lib.steps.colorer.budget import Budget
 from msc_lib.steps.colorer.sample import NOTES_FILE, TOKENS, TOKENS_FOLDER, WORDS_FILE, read_admissions
 from msc_lib.steps.colorer.split_notes import split_parts
