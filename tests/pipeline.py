@@ -9,14 +9,13 @@ from pathlib import Path
 
 from benchmarks.trained import train_model
 from msc_lib.connections import Connections
-from msc_lib.models.manifest import Lineage
 from msc_lib.models.metric import Metric
 from msc_lib.postgres.database import results_database
 from msc_lib.steps.local import run_pipeline
-from msc_lib.steps.pipelines import PIPELINES
-from msc_lib.steps.run_key import run_key
+from msc_lib.steps.pipelines import PIPELINES, run_key
 from msc_lib.steps.runner import run_step, start_run
 from msc_lib.store import registry
+from msc_lib.store.model_folder import Lineage
 from msc_lib.store.s3_store import S3Store
 from msc_lib.synthetic.folder import write_folder
 from tests.stack.harness import execute

@@ -9,8 +9,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from msc_lib.airflow.pods import pod_options, pods_enabled
 from msc_lib.code_version import code_version
 from msc_lib.errors import MscError
-from msc_lib.steps.pipelines import Pipeline, Step
-from msc_lib.steps.run_key import run_key
+from msc_lib.steps.pipelines import Pipeline, Step, run_key
 
 # An event on this asset says that another model is current.
 CURRENT_MODELS = Asset("msc_current_models")
@@ -91,8 +90,7 @@ def _run_on_worker(pipeline: Pipeline, step: Step, shard: int | None = None) -> 
             if pods_enabled() and any(each.place != "worker" for each in pipeline.steps):
                 require_kubernetes_connection()
             # Not `params`, which ignores the form where dag_run_conf_overrides_params is off.
-            # An empty field stands for the default.
-            typed = {name: value for name, value in (dag_run.conf or {}).items() if value is not None}
+            typed = dag_run.conf or {}
             by_hand = dag_run.run_type not in ("scheduled", "asset_triggered")
             start_run(connections, pipeline, key_of(dag_run), dag_run.run_id, typed if by_hand else None)
         counts = run_step(connections, key_of(dag_run), step.name, shard)

@@ -1,7 +1,6 @@
 """`msc train`."""
 
 import logging
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,21 +21,17 @@ def train(
     ] = None,
 ) -> None:
     """Train a model from CSV files, with no service running."""
+    from msc_lib.cli.params import parse_options
     from msc_lib.models.gate import BASELINE, headline
     from msc_lib.sources.csv_source import CsvSource
     from msc_lib.steps.local import train_from_source
+    from msc_lib.steps.params import filled_in, json_schemas
     from msc_lib.steps.pipelines import MODEL_PARAMS
     from msc_lib.steps.safe_errors import safe_errors
 
-    values: dict[str, object] = {"preset": preset, "refit": refit, "seed": seed}
-    known = [field.name for field in fields(MODEL_PARAMS[kind]) if field.name not in values]
-    for assignment in param or ():
-        name, equals, value = assignment.partition("=")
-        if not equals or name not in known:
-            raise MscError(f"-p {assignment}: give NAME=VALUE, with one of these names: {', '.join(known)}.")
-        if name in values:
-            raise MscError(f"{name} is given twice. Give it once.")
-        values[name] = value or None
+    options = {"preset": preset, "refit": refit, "seed": seed}
+    schemas = {name: schema for name, schema in json_schemas(MODEL_PARAMS[kind]).items() if name not in options}
+    values = options | filled_in(parse_options(param or [], schemas))
     source = CsvSource(paths)
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -1,1 +1,1 @@
-"""What every kind of model shares: parameters, figures and the stored format."""
+"""What every kind of model shares: parameters, files, figures and the promotion gate."""

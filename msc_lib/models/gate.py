@@ -7,15 +7,16 @@ from msc_lib.models.metric import Metric
 
 BASELINE = "baseline"
 CURRENT = "current"
-# Codes belong to admissions. Note by note, guessing the common chapters would beat reading an ECG report rightly.
+# The colorer is judged by admission, since that is what is billed. By note, a model that rightly finds only heart
+# disease in an ECG report would lose to one that guesses every common chapter.
 _DECIDING: dict[Kind, tuple[str, ...]] = {
     "colorer": ("admission_micro_f1", "admission_macro_f1"),
     "sections": ("accuracy", "macro_f1"),
 }
 _COLLAPSE_MIN_SUPPORT = 10  # with fewer examples, an F1 halves by chance
 _COLLAPSE_MIN_F1 = 0.2
-_LEAP_FACTOR = 2.0
-_LEAP_MIN_SHARE = 0.02
+_LEAP_FACTOR = 2.0  # the share of words colored may neither double nor halve
+_LEAP_MIN_SHARE = 0.02  # unless it stays under this
 _LOSS_WORTH_A_CORRECTION = 0.05
 
 
@@ -38,8 +39,11 @@ def summary(kind: Kind, metrics: Sequence[Metric]) -> str:
     )
 
 
-def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, alike: bool) -> list[str]:
-    """With none, it is promoted. `alike` says that the two models should color about the same share of the words."""
+def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, same_preset: bool) -> list[str]:
+    """Why the candidate should not become current; empty if it should.
+
+    Only two models of the `same_preset` are expected to color about the same share of the words.
+    """
     candidate, current, baseline = headline(metrics), headline(metrics, CURRENT), headline(metrics, BASELINE)
     found = [
         f"Its {name} does not beat the baseline that ignores the text."
@@ -48,7 +52,7 @@ def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, alike: b
     ]
     if not current:
         return found
-    # One correction moves no overall figure by a margin, and the site asked for it all the same.
+    # A header correction hardly moves the overall figures. A candidate that follows more may even lose a little.
     if candidate.get("corrections_honored", 0) > current.get("corrections_honored", 0):
         margin, shortfall = -_LOSS_WORTH_A_CORRECTION, "worse than the current model's by more than"
     else:
@@ -61,7 +65,7 @@ def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, alike: b
     if kind == "colorer":
         found += _collapses(metrics)
         before, after = current["colored_share"], candidate["colored_share"]
-        if alike and max(before, after) > max(_LEAP_FACTOR * min(before, after), _LEAP_MIN_SHARE):
+        if same_preset and max(before, after) > max(_LEAP_FACTOR * min(before, after), _LEAP_MIN_SHARE):
             found.append(f"The share of words colored leaps from {before:.1%} to {after:.1%}.")
     return found
 

@@ -1,6 +1,9 @@
-"""One figure of one model: a row of `model_metrics`."""
+"""The figures of a model: a row of `model_metrics`, and the rates that both kinds of model report."""
 
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -17,3 +20,13 @@ class Metric:
     step: float | None = None  # the x of a curve: an epoch, a multiplier, a histogram bin's lower edge
     low: float | None = None  # the 95% interval
     high: float | None = None
+
+
+def precision_recall_f1(
+    right: NDArray[np.integer], predicted: NDArray[np.integer], true: NDArray[np.integer]
+) -> dict[str, NDArray[np.float64]]:
+    return {
+        "precision": right / np.maximum(predicted, 1),
+        "recall": right / np.maximum(true, 1),
+        "f1": 2 * right / np.maximum(predicted + true, 1),
+    }

@@ -1,6 +1,6 @@
 """Parameters are frozen dataclasses. The trigger form, `-p NAME=VALUE` and the checks all derive from their fields."""
 
-from dataclasses import field, fields
+from dataclasses import Field, field, fields
 from typing import Any, TypeVar
 
 from msc_lib.errors import MscError
@@ -21,12 +21,17 @@ def parameter(
     )
 
 
+def of_other_presets(params: Any, preset: str) -> dict[str, Field[Any]]:
+    """The parameters of this dataclass that `preset` does not use."""
+    return {each.name: each for each in fields(params) if each.metadata.get("preset", preset) != preset}
+
+
 def refuse_unused(params: Any) -> None:
     """Raises if a parameter of another preset was changed, since the change would silently do nothing."""
-    for each in fields(params):
-        preset, value = each.metadata.get("preset", params.preset), getattr(params, each.name)
-        if preset != params.preset and value not in (each.default, ""):
+    for name, each in of_other_presets(params, params.preset).items():
+        if (value := getattr(params, name)) not in (each.default, ""):
+            preset = each.metadata["preset"]
             raise MscError(
-                f"{each.name} is {value!r}, but only the preset {preset} uses it. Set preset to {preset}, or leave "
-                f"{each.name} at its default."
+                f"{name} is {value!r}, but only the preset {preset} uses it. Set preset to {preset}, or leave "
+                f"{name} at its default."
             )

@@ -13,12 +13,12 @@ from msc_lib.connections import Connections
 from msc_lib.models.files import Kind
 from msc_lib.models.metric import Metric
 from msc_lib.sources.source import Source
+from msc_lib.steps.functions import model_step
 from msc_lib.steps.params import parse_params
-from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES
-from msc_lib.steps.run_key import run_key
-from msc_lib.steps.runner import run_step, start_run, step_function
-from msc_lib.steps.training.evaluate import measure
+from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES, run_key
+from msc_lib.steps.runner import run_step, start_run
 from msc_lib.steps.training.extraction import extract_notes
+from msc_lib.steps.training.promotion import measure
 from msc_lib.store.model_folder import write_model
 from msc_lib.store.object_store import FolderStore
 from msc_lib.store.workspace import Counts, Workspace
@@ -35,7 +35,7 @@ def train_from_source(kind: Kind, source: Source, out: Path, values: Mapping[str
         _report("extract", extraction.counts())
         for step in PIPELINES[f"msc_train_{kind}"].steps:
             if step.is_model_step:
-                _report(step.name, step_function(step)(work, params))
+                _report(step.name, model_step(kind, step.name)(work, params))
         model = work.read_model()
         # A refitted model has seen the test split, so no figure on it would mean anything.
         metrics = work.read_metrics() + ([] if values.get("refit") else measure(kind, work, params, model))

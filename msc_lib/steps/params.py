@@ -1,8 +1,9 @@
-"""The parameters of the DAGs, other than the models' own."""
+"""The parameters of the DAGs, other than the models' own, and how any parameter is described and checked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeVar
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -10,8 +11,10 @@ from msc_lib.errors import MscError
 from msc_lib.models.parameters import parameter
 
 Params = TypeVar("Params")
-ONE_RUN_ONLY = ("save_parameters", "force", "confirm_removal")
+ONE_RUN_ONLY = ("save_parameters", "ignore_saved", "force", "confirm_removal")
 COMMAND_LINE_ONLY = ("refit",)  # it trains on the test split, on which a DAG's gate compares models
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+_JSON_LIMITS = {"ge": "minimum", "le": "maximum"}
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,16 @@ class SubsetParams:
 @dataclass(frozen=True)
 class SavingParams:
     save_parameters: bool = parameter(
-        False, "Keep this form's values for the runs that start by themselves (on the schedule, or on a promotion)."
+        False, "If this run ends well, save its values as the defaults of every later run of this DAG."
+    )
+    ignore_saved: tuple[str, ...] = parameter(
+        (), "Parameters whose saved value this run does not use. With save_parameters, they are no longer saved."
     )
 
 
 @dataclass(frozen=True)
 class GateParams:
-    force: bool = parameter(False, "Train even if data, parameters, corrections and code are all unchanged.")
+    force: bool = parameter(False, "Train even if the data, parameters, corrections and code are unchanged.")
     margin: float = parameter(0.002, "How much better than the current model a candidate must score.", ge=0, le=1)
     require_approval: bool = parameter(False, "A better candidate waits until someone approves it in msc_promote.")
 
@@ -57,8 +63,42 @@ class PromoteParams:
         "pin: make the version current and keep retraining from replacing it (a rollback). "
         "approve: make it current, with no pin. release: take the pin off.",
     )
-    version: str | None = parameter(None, "A version from msc.model_versions. To release every pin, leave it empty.")
-    reason: str | None = parameter(None, "Why. It is recorded in msc.model_decisions.")
+    version: str = parameter("", "A version from msc.model_versions. To release every pin, write all.")
+    reason: str = parameter("", "Why. It is recorded in msc.model_decisions.")
+
+    def require_complete(self) -> None:
+        if not self.reason.strip():
+            raise MscError("The parameter reason is empty. Say why: it is recorded with the decision.")
+        if not self.version.strip() and self.action != "release":
+            raise MscError(f"The parameter version is empty. Name the one to {self.action}, from msc.model_versions.")
+
+
+def json_schemas(kind: type[Any]) -> dict[str, dict[str, Any]]:
+    """Each field's type, choices and limits, as Airflow's form and `-p` read them."""
+    hints, schemas = get_type_hints(kind), {}
+    for field in fields(kind):
+        hint = hints[field.name]
+        if get_origin(hint) in (Union, UnionType):
+            [hint] = set(get_args(hint)) - {NoneType}
+        schema: dict[str, Any]
+        if get_origin(hint) is Literal:
+            schema = {"type": "string", "enum": list(get_args(hint))}
+        elif get_origin(hint) is tuple:
+            schema = {"type": "array", "items": {"type": "string"}}
+        else:
+            schema = {"type": _JSON_TYPES[hint]}
+        limits = {name: field.metadata[limit] for limit, name in _JSON_LIMITS.items() if limit in field.metadata}
+        schemas[field.name] = schema | limits
+    return schemas
+
+
+def filled_in(typed: Mapping[str, Any]) -> dict[str, Any]:
+    """Drops the fields that were left empty, and the blank lines of lists: Airflow's form submits both."""
+    values = {
+        name: [item for item in value if str(item).strip()] if isinstance(value, list | tuple) else value
+        for name, value in typed.items()
+    }
+    return {name: value for name, value in values.items() if value not in (None, "", [])}
 
 
 def parse_params(kind: type[Params], values: Mapping[str, Any]) -> Params:

@@ -1,14 +1,18 @@
 """The four pipelines: their parameters, their steps, and where each step runs. Light enough for a DAG file."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Literal
 
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.errors import MscError
+from msc_lib.models.parameters import of_other_presets
 from msc_lib.sections.params import SectionParams
 from msc_lib.steps.params import (
     COMMAND_LINE_ONLY,
+    ONE_RUN_ONLY,
     AnnotateParams,
     GateParams,
     PromoteParams,
@@ -25,16 +29,11 @@ MODEL_PARAMS: dict["Kind", type[Any]] = {"colorer": ColorerParams, "sections": S
 
 @dataclass(frozen=True)
 class Step:
-    """The function `name` in the module `msc_lib.steps.<package>.<name>`."""
+    """One task of a DAG. `functions.py` says which function does it."""
 
     name: str
-    package: str
     place: Literal["worker", "pod", "gpu_pod"] = "worker"  # with pods off, all run on the worker
-
-    @property
-    def is_model_step(self) -> bool:
-        """It takes a workspace and the model's parameters, and needs no service. The others take a `Run`."""
-        return self.package in MODEL_PARAMS
+    is_model_step: bool = False  # it takes a workspace and the model's parameters, and needs no service
 
 
 @dataclass(frozen=True)
@@ -62,36 +61,52 @@ class Pipeline:
             raise MscError(f"{self.dag_id} has no parameter {', '.join(unknown)}. It has: {', '.join(complete)}.")
         return complete
 
+    def worth_saving(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        defaults = self.checked({})
+        changed = {name: value for name, value in self.checked(values).items() if value != defaults[name]}
+        return {name: value for name, value in changed.items() if name not in ONE_RUN_ONLY}
+
+    def saved_that_apply(self, saved: Mapping[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
+        """The saved values, but for those that `typed` replaces or ignores and those of another preset."""
+        ignored, names = parse_params(SavingParams, typed).ignore_saved, self.checked({}).keys()
+        if unknown := [name for name in ignored if name not in names and name not in saved]:
+            raise MscError(f"ignore_saved names {unknown[0]!r}, which is no parameter. They are: {', '.join(names)}.")
+        kept = {name: value for name, value in saved.items() if name not in (*typed, *ignored, *ONE_RUN_ONLY)}
+        if self.kind:
+            preset = {**kept, **typed}.get("preset", "default")
+            for name in of_other_presets(MODEL_PARAMS[self.kind], preset):
+                kept.pop(name, None)
+        return kept
+
+
+def run_key(dag_id: str, airflow_run_id: str, run_after: datetime) -> str:
+    """A run's name in the database, the store and its model's version: short, and safe in a path."""
+    digest = sha256(f"{dag_id} {airflow_run_id} {run_after.timestamp()}".encode()).hexdigest()
+    return f"{run_after:%Y%m%d}-{digest[:8]}"
+
 
 def _training(kind: "Kind", *model_steps: Step) -> Pipeline:
-    closing = (Step("evaluate", "training", "pod"), Step("register", "training"), Step("promote", "training"))
-    parameters = (SubsetParams, MODEL_PARAMS[kind], GateParams, SavingParams)
-    return Pipeline(f"msc_train_{kind}", kind, parameters, (Step("extract", "training"), *model_steps, *closing))
+    steps = (
+        Step("extract"),
+        *(replace(step, is_model_step=True) for step in model_steps),
+        Step("evaluate", "pod"),
+        Step("register"),
+        Step("promote"),
+    )
+    return Pipeline(f"msc_train_{kind}", kind, (SubsetParams, MODEL_PARAMS[kind], GateParams, SavingParams), steps)
 
 
 TRAIN_COLORER = _training(
-    "colorer",
-    Step("preprocess", "colorer", "pod"),
-    Step("embed", "colorer", "pod"),
-    Step("balance", "colorer", "pod"),
-    Step("train", "colorer", "gpu_pod"),
+    "colorer", Step("preprocess", "pod"), Step("embed", "pod"), Step("balance", "pod"), Step("train", "gpu_pod")
 )
 TRAIN_SECTIONS = _training(
-    "sections",
-    Step("find_sections", "sections", "pod"),
-    Step("label_by_header", "sections", "pod"),
-    Step("train", "sections", "pod"),
+    "sections", Step("find_sections", "pod"), Step("label_by_header", "pod"), Step("train", "pod")
 )
 ANNOTATE = Pipeline(
     "msc_annotate",
     None,
     (SubsetParams, AnnotateParams, SavingParams),
-    (
-        Step("plan", "annotation"),
-        Step("annotate", "annotation", "pod"),
-        Step("keywords", "annotation"),
-        Step("publish", "annotation"),
-    ),
+    (Step("plan"), Step("annotate", "pod"), Step("keywords"), Step("publish")),
 )
-PROMOTE = Pipeline("msc_promote", None, (PromoteParams,), (Step("set_current", "training"),))
+PROMOTE = Pipeline("msc_promote", None, (PromoteParams,), (Step("set_current"),))
 PIPELINES = {pipeline.dag_id: pipeline for pipeline in (TRAIN_COLORER, TRAIN_SECTIONS, ANNOTATE, PROMOTE)}

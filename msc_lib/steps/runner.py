@@ -1,18 +1,19 @@
 """Runs one step of one run, the same way on an Airflow worker, in a pod and in a test."""
 
+import json
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
-from msc_lib.postgres.database import results_database
+from msc_lib.postgres.database import Transaction, results_database
 from msc_lib.postgres.schema_version import require_release_schema
 from msc_lib.results import runs, site
 from msc_lib.sources.database_source import SourceSchemas
-from msc_lib.steps.params import ONE_RUN_ONLY
+from msc_lib.steps.functions import call_step, model_step
+from msc_lib.steps.params import filled_in
 from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES, Pipeline, Step
 from msc_lib.steps.run import Run
 from msc_lib.steps.safe_errors import safe_errors
@@ -24,17 +25,27 @@ log = logging.getLogger(__name__)
 def start_run(
     connections: Connections, pipeline: Pipeline, key: str, airflow_run_id: str, typed: Mapping[str, Any] | None
 ) -> None:
-    """Records the run with the parameters that someone `typed`, or with the site's saved ones if nobody did."""
+    """Records the run with its parameters: what someone `typed`, else what the site saved, else the defaults.
+
+    `typed` is None for a run that started by itself.
+    """
+    given = filled_in(typed or {})
     with results_database(connections).transaction() as transaction:
         require_release_schema(transaction)
-        values = pipeline.checked(site.saved_parameters(transaction, pipeline.dag_id) if typed is None else typed)
-        is_new = runs.add_run(transaction, key, pipeline.dag_id, airflow_run_id, values, by_hand=typed is not None)
-        if is_new and values.get("save_parameters"):
-            defaults = pipeline.checked({})
-            changed = {name: value for name, value in values.items() if value != defaults[name]}
-            site.save_parameters(
-                transaction, pipeline.dag_id, {name: changed[name] for name in changed if name not in ONE_RUN_ONLY}
-            )
+        saved = site.saved_parameters(transaction, pipeline.dag_id)
+        applied = pipeline.saved_that_apply(saved, given)
+        try:
+            values = pipeline.checked(applied | given)
+        except MscError as error:
+            if not applied:
+                raise
+            raise MscError(
+                f"{error} These saved values apply too: {_listed(applied)}. To do without one, name it in ignore_saved."
+            ) from None
+        if runs.add_run(transaction, key, pipeline.dag_id, airflow_run_id, values, by_hand=typed is not None):
+            log.info("Saved values that apply: %s.", _listed(applied))
+            if set_aside := {name: value for name, value in saved.items() if name not in applied}:
+                log.info("Saved values that this run overrides or ignores: %s.", _listed(set_aside))
 
 
 def run_step(connections: Connections, key: str, name: str, shard: int | None = None) -> Counts:
@@ -65,29 +76,39 @@ def run_step(connections: Connections, key: str, name: str, shard: int | None = 
     return counts
 
 
-def step_function(step: Step) -> Any:
-    return getattr(import_module(f"msc_lib.steps.{step.package}.{step.name}"), step.name)
-
-
 def _call(run: Run, step: Step, shard: int | None) -> Counts:
     if step == run.pipeline.steps[0]:
-        run.work.try_out()
+        run.work.check_access()
     if step.is_model_step:
-        arguments: tuple[Any, ...] = (run.work, run.params(MODEL_PARAMS[run.kind]))
-    else:
-        arguments = (run,) if shard is None else (run, shard)
-    counts: Counts = step_function(step)(*arguments)
-    return counts
+        return model_step(run.kind, step.name)(run.work, run.params(MODEL_PARAMS[run.kind]))
+    return call_step(run, step.name, shard)
 
 
 def _finish(run: Run, step: Step, marker: str, counts: Counts) -> None:
-    is_last = step == run.pipeline.steps[-1]
+    is_skipped = "skipped" in counts
+    ends_run = is_skipped or step == run.pipeline.steps[-1]
     with run.results.transaction() as transaction:
         runs.finish_step(transaction, run.key, marker, counts)
-        if "skipped" in counts:
-            runs.set_state(transaction, run.key, "skipped", str(counts["skipped"]))
-        elif is_last:
-            runs.set_state(transaction, run.key, "succeeded", str(counts["outcome"]))
-    if is_last or "skipped" in counts:
+        if ends_run:
+            message = str(counts["skipped" if is_skipped else "outcome"])
+            # Only now: any earlier step might still have refused a value.
+            if run.values.get("save_parameters"):
+                message += f" {_save_parameters(transaction, run)}"
+            runs.set_state(transaction, run.key, "skipped" if is_skipped else "succeeded", message)
+    if ends_run:
         with run.results.transaction() as transaction:
             runs.prune_work_files(transaction, run.work.store)
+
+
+def _save_parameters(transaction: Transaction, run: Run) -> str:
+    values = run.pipeline.worth_saving(run.values)
+    if site.save_parameters(transaction, run.pipeline.dag_id, values, run.key):
+        message = f"Saved values from now on: {_listed(values)}."
+    else:
+        message = "The saved values stay as they are, since they were last saved after this run began."
+    log.info("%s", message)
+    return message
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={json.dumps(values[name], ensure_ascii=False)}" for name in sorted(values)) or "none"

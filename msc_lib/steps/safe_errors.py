@@ -4,20 +4,21 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from msc_lib.errors import MscError
+from msc_lib.errors import MscError, explain_full_disk
 
 
 class UnexpectedError(MscError):
     """A fault that we did not foresee."""
 
-    retryable = True  # as a lack of memory does
+    retryable = True  # it may be a passing one, such as a lack of memory
 
 
 @contextmanager
 def safe_errors() -> Iterator[None]:
-    """Lets our own errors out without their causes, and of any other only its type and where it arose."""
+    """Raises an MscError without its chained cause, and of any other error only the type and the stack frames."""
     try:
-        yield
+        with explain_full_disk():
+            yield
     except MscError as error:
         raise error from None
     except ModuleNotFoundError:

@@ -1,16 +1,38 @@
 """A model in a folder of the object store, or on disk: its files, and a manifest that is written last."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from hashlib import sha256
+from typing import Any
 
 from msc_lib.errors import MscError
-from msc_lib.models.files import CONFIG_FILE, WEIGHTS_FILE, Model
-from msc_lib.models.manifest import FORMAT, Lineage, Manifest
+from msc_lib.models.files import CONFIG_FILE, WEIGHTS_FILE, Kind, Model
 from msc_lib.models.metric import Metric
 from msc_lib.store.object_store import MissingObjectError, ObjectStore
 
 MANIFEST_FILE = "manifest.json"
+# Raise it when an earlier release would misread what this one writes. Every earlier format must go on opening.
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """What a model was trained from."""
+
+    kind: Kind
+    parameters: dict[str, Any]
+    notes: int
+    patients: int
+    data_fingerprint: str
+    code_version: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    lineage: Lineage
+    metrics: list[Metric]
+    sha256: dict[str, str]
 
 
 class DamagedModelError(MscError):

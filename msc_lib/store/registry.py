@@ -10,11 +10,10 @@ from psycopg2.sql import Identifier
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
 from msc_lib.models.files import KINDS, Kind, Model
-from msc_lib.models.manifest import Lineage
 from msc_lib.models.metric import Metric
 from msc_lib.postgres.database import Transaction, results_database
 from msc_lib.postgres.schema_version import require_release_schema
-from msc_lib.store.model_folder import read_model, write_model
+from msc_lib.store.model_folder import Lineage, read_model, write_model
 from msc_lib.store.object_store import ObjectStore
 from msc_lib.store.s3_store import S3Store
 
@@ -22,6 +21,7 @@ MODELS_FOLDER = "models"
 NO_CURRENT_MODEL = (
     "There is no current model yet. Run msc_train_colorer or msc_train_sections, or approve one in msc_promote."
 )
+HELD_BY_PIN = "It is better, but {} is pinned."
 Decision = Literal["promoted", "rejected", "awaiting_approval", "approved", "pinned", "released"]
 
 
@@ -68,14 +68,31 @@ def find_version(transaction: Transaction, version: str) -> Version:
     raise MscError(f"There is no model version {version!r}. The latest in msc.model_versions are: {listed}.")
 
 
-def version_with_lineage(transaction: Transaction, lineage: Lineage) -> str | None:
-    """A version that training on the same data, with the same parameters and code, has made and judged before."""
-    version: str | None = transaction.value(
-        """SELECT version FROM msc_data.model_versions
-           WHERE (kind, parameters, data_fingerprint, code_version) =
-                 (%(kind)s, %(parameters)s::jsonb, %(data_fingerprint)s, %(code_version)s) AND state <> 'registered'
-           ORDER BY created_at DESC""",
+def versions_with_lineage(transaction: Transaction, lineage: Lineage) -> list[Version]:
+    """Those that were trained on the same data, with the same parameters and code."""
+    rows = transaction.rows(
+        _SELECT_VERSIONS
+        + """WHERE (kind, parameters::jsonb, data_fingerprint, code_version) =
+                   (%(kind)s, %(parameters)s::jsonb, %(data_fingerprint)s, %(code_version)s)""",
         **asdict(lineage) | {"parameters": Json(lineage.parameters)},
+    )
+    return [Version(*row) for row in rows]
+
+
+def last_held_back(transaction: Transaction, kind: Kind, *, margin: float, approval: bool) -> str | None:
+    """The candidate that the gate held back last, if it would do so again.
+
+    That is so when nothing has been decided since, and the gate's settings and the current model are the same.
+    """
+    version: str | None = transaction.value(
+        """SELECT last.version
+           FROM (SELECT * FROM msc.model_decisions WHERE kind = %(kind)s ORDER BY decided_at DESC LIMIT 1) last
+           JOIN msc_data.runs USING (run_key)
+           JOIN msc_data.finished_steps USING (run_key)
+           WHERE decision IN ('rejected', 'awaiting_approval') AND parameters @> %(settings)s::jsonb
+             AND step = 'evaluate' AND counts ->> 'compared_with' = last.compared_with""",
+        kind=kind,
+        settings=Json({"margin": margin, "require_approval": approval}),
     )
     return version
 
@@ -125,8 +142,24 @@ def record_decision(transaction: Transaction, run_key: str, version: Version, de
         version=version.version,
     )
     if not held_back:
+        _note_end_of_pin(transaction, run_key, version, decision)
         transaction.run(
             """INSERT INTO msc_data.current_models VALUES (%(kind)s, %(version)s, %(pinned)s)
                ON CONFLICT (kind) DO UPDATE SET version = excluded.version, pinned = excluded.pinned""",
             **asdict(version) | {"pinned": decision == "pinned"},
+        )
+
+
+def _note_end_of_pin(transaction: Transaction, run_key: str, version: Version, decision: Decision) -> None:
+    """If this decision ends a pin, the candidates that waited behind it get a reason that is true again."""
+    current = current_versions(transaction).get(version.kind)
+    if current and current.pinned and (current.version, decision) != (version.version, "pinned"):
+        transaction.run(
+            """INSERT INTO msc_data.model_decisions (run_key, version, compared_with, decision, reason)
+               SELECT %(run_key)s, version, %(current)s, state, replace(reason, %(old)s, %(new)s)
+               FROM msc.model_versions WHERE state = 'awaiting_approval' AND strpos(reason, %(old)s) > 0""",
+            run_key=run_key,
+            current=current.version,
+            old=HELD_BY_PIN.format(current.version),
+            new=f"It is better than {current.version}, whose pin has since been taken off.",
         )

@@ -42,8 +42,8 @@ class Workspace:
     def remove(self, folder: str) -> None:
         self.store.remove(f"{self.folder}/{folder}")
 
-    def try_out(self) -> None:
-        """Uses each right that a run needs, the last of which it would otherwise miss only at its end."""
+    def check_access(self) -> None:
+        """Writes, reads and deletes a file, so that a missing permission stops a run at its start, not at its end."""
         self.put("trial/empty", b"")
         self.get("trial/empty")
         self.remove("trial")

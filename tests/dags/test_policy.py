@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from msc_lib.bundle import bundled
+from msc_lib.steps.params import ONE_RUN_ONLY, filled_in
 from msc_lib.steps.pipelines import PIPELINES
 
 pytestmark = pytest.mark.slow
@@ -26,6 +27,7 @@ for dag in bag.dags.values():
         "retries": min(task.retries for task in tasks), "bounded": all(task.execution_timeout for task in tasks),
         "owners": dag.owner, "tags": list(dag.tags), "catchup": dag.catchup, "runbook": dag.doc_md,
         "params": {name: dag.params.get_param(name).description for name in dag.params},
+        "form": {name: dag.params.get_param(name).dump() for name in dag.params},
     }
 print(json.dumps({"dags": dags, "modules": list(sys.modules)}))
 """
@@ -59,3 +61,16 @@ def test_each_dag_is_owned_retried_and_explained(parsed):
         assert len(dag["runbook"]) > 300
         assert dag["params"].keys() == PIPELINES[dag_id].checked({}).keys()
         assert all(dag["params"].values())
+
+
+def test_an_untouched_form_overrides_no_value_that_can_be_saved(parsed):
+    for dag_id in ("msc_train_colorer", "msc_train_sections", "msc_annotate"):
+        submitted = {name: field["value"] for name, field in parsed["dags"][dag_id]["form"].items()}
+        assert filled_in(submitted).keys() <= set(ONE_RUN_ONLY)
+    assert parsed["dags"]["msc_train_colorer"]["form"]["require_approval"]["schema"]["enum"] == [None, True, False]
+
+
+def test_the_form_of_msc_promote_insists_on_a_version_and_a_reason(parsed):
+    for name in ("version", "reason"):
+        field = parsed["dags"]["msc_promote"]["form"][name]
+        assert (field["schema"]["type"], bool(field["value"])) == ("string", False)

@@ -10,7 +10,7 @@ from tests.docs.pages import PAGES, ROOT
 def test_every_parameter_is_listed_with_its_default(pipeline):
     page = (ROOT / "docs" / "dags.md").read_text()
     for name, default in pipeline.checked({}).items():
-        shown = "empty" if default in (None, ()) else str(default).lower()
+        shown = "empty" if default in (None, (), "") else str(default).lower()
         assert f"| `{name}` | {shown} |" in page
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from benchmarks.trained import train_model
 from msc_lib.models.files import KINDS
-from msc_lib.models.manifest import Lineage
-from msc_lib.store.model_folder import write_model
+from msc_lib.store.model_folder import Lineage, write_model
 from msc_lib.store.object_store import FolderStore
 from tests.pipeline import trained
 

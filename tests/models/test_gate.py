@@ -14,14 +14,14 @@ def colorer(variant, micro=0.8, macro=0.7, share=0.1, heart=0.9, support=50):
     ]
 
 
-def judged(alike=True, **candidate):
+def judged(same_preset=True, **candidate):
     metrics = (
         colorer(None, **{"micro": 0.82, "macro": 0.72} | candidate) + colorer(CURRENT) + colorer(BASELINE, 0.5, 0.2)
     )
-    return objections("colorer", metrics, margin=0.01, alike=alike)
+    return objections("colorer", metrics, margin=0.01, same_preset=same_preset)
 
 
-@pytest.mark.parametrize("candidate", [{}, {"heart": 0.1, "support": 3}, {"share": 0.3, "alike": False}])
+@pytest.mark.parametrize("candidate", [{}, {"heart": 0.1, "support": 3}, {"share": 0.3, "same_preset": False}])
 def test_a_better_colorer_passes(candidate):
     assert judged(**candidate) == []
 
@@ -43,7 +43,7 @@ def test_each_rule_alone_holds_a_colorer_back(candidate, objection):
 
 def test_a_first_model_must_beat_the_baseline():
     metrics = colorer(None, micro=0.5) + colorer(BASELINE, 0.5, 0.2)
-    [found] = objections("colorer", metrics, margin=0.01, alike=False)
+    [found] = objections("colorer", metrics, margin=0.01, same_preset=False)
     assert "micro_f1 does not beat the baseline" in found
     assert "macro_f1: candidate 0.7000, ignoring the text 0.2000." in summary("colorer", metrics)
 
@@ -55,4 +55,4 @@ def test_following_a_correction_counts_as_better_unless_it_costs_too_much(accura
         for variant, figures in {None: (accuracy, honored), CURRENT: (0.9, 0.5), BASELINE: (0.2, 0)}.items()
         for name, value in (("accuracy", figures[0]), ("macro_f1", figures[0]), ("corrections_honored", figures[1]))
     ]
-    assert (objections("sections", metrics, margin=0.002, alike=True) == []) == passes
+    assert (objections("sections", metrics, margin=0.002, same_preset=True) == []) == passes

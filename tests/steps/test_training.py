@@ -2,6 +2,7 @@
 
 import json
 from hashlib import sha256
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
@@ -11,6 +12,7 @@ from msc_lib.sources.csv_source import CsvSource
 from msc_lib.sources.database_source import SourceSchemas, open_source
 from msc_lib.sources.loading import load_samples
 from msc_lib.steps import extracted
+from msc_lib.steps.pipelines import TRAIN_COLORER
 from msc_lib.steps.training import patient_order
 from msc_lib.steps.training.extraction import extract_notes
 from msc_lib.store.object_store import FolderStore
@@ -118,24 +120,68 @@ def test_a_correction_waits_behind_a_pin_and_then_takes_effect(site):
     held = site.run("msc_train_sections")
     assert (held["decision"], current(site, "sections")) == ("awaiting_approval", first)
 
+    assert "unchanged" in site.run("msc_train_sections")["skipped"]
+
     site.run("msc_promote", action="release", reason="Audit done")
-    assert site.run("msc_train_sections", force=True)["decision"] == "promoted"
+    assert site.query("SELECT reason FROM msc.model_versions WHERE pinned OR reason ~ 'pinned'") == []
+    assert site.run("msc_train_sections")["decision"] == "promoted"
     site.run("msc_annotate")
     assert site.value("SELECT count(*) FROM msc.note_sections WHERE topic = 'family_meeting'") > 15
     assert ("bed talk",) not in site.query("SELECT header FROM msc.unknown_headers")
 
+    site.query("DELETE FROM msc.header_corrections")
+    assert site.run("msc_train_sections")["decision"] == "promoted"
 
-def test_scheduled_runs_use_the_saved_parameters_and_can_wait_for_approval(site):
-    site.start("msc_train_sections", {"require_approval": True, "force": True, "save_parameters": True})
-    assert site.value("SELECT parameters FROM msc.saved_parameters") == {"require_approval": True}
 
-    step = site.start("msc_train_sections", None)
-    for name in ("extract", "find_sections", "label_by_header", "train", "evaluate", "register", "promote"):
-        counts = step(name)
-    assert (counts["decision"], current(site, "sections")) == ("awaiting_approval", None)
+def test_a_rejected_candidate_is_judged_again_with_a_lower_margin(site):
+    site.install("colorer")
+    assert site.run("msc_train_colorer", margin=1)["decision"] == "rejected"
+    assert "unchanged" in site.start("msc_train_colorer", {"margin": 1})("extract")["skipped"]
+    assert "skipped" not in site.start("msc_train_colorer", {"margin": 0})("extract")
+
+
+def test_a_damaged_current_model_is_trained_again(site):
+    version = site.run("msc_train_colorer")["version"]
+    S3Store(site.connections).put(f"models/{version}/weights.safetensors", b"")
+    assert "skipped" not in site.start("msc_train_colorer", {})("extract")
+
+
+@pytest.mark.parametrize("kind", ["colorer", "sections"])
+def test_no_stay_is_tested_on_that_the_other_mimic_trains_on(tmp_path, kind):
+    write_folder(tmp_path / "csv", 600)
+    third = CsvSource([tmp_path / "csv"])
+
+    def in_both(batches):
+        for batch in batches:
+            yield batch
+            copy = batch.to_pydict() | {"mimic": [4] * len(batch)}
+            for name in {"subject_id", "hadm_id"} & copy.keys():
+                copy[name] = [each and each + 10_000_000 for each in copy[name]]
+            yield pa.RecordBatch.from_pydict(copy, batch.schema)
+
+    source = SimpleNamespace(notes=lambda: in_both(third.notes()), diagnoses=lambda: in_both(third.diagnoses()))
+    work = Workspace(FolderStore(tmp_path), "work")
+    extraction = extract_notes(source, work, kind, {})
+
+    notes = pa.concat_tables(work.read_parts(extracted.NOTES_FOLDER)).to_pandas().dropna(subset="admission")
+    tested, learned = (set(notes["note_id"][(notes["split"] == 2) == is_test]) for is_test in (True, False))
+    assert tested
+    assert not tested & learned
+    assert extraction.notes + sum(extraction.left_out.values()) == 1200
+
+
+def test_a_plain_run_waits_for_approval_if_that_was_saved(site):
+    site.query("""INSERT INTO msc.saved_parameters VALUES ('msc_train_colorer', '{"require_approval": true}')""")
+    before = current(site, "colorer")
+
+    step = site.start("msc_train_colorer", {})
+    for each in TRAIN_COLORER.steps:
+        counts = step(each.name)
+    assert (counts["decision"], current(site, "colorer")) == ("awaiting_approval", before)
 
     site.run("msc_promote", action="approve", version=counts["version"], reason="Read the figures")
-    assert site.query("SELECT state, pinned FROM msc.model_versions") == [("current", False)]
+    assert site.query("SELECT version FROM msc.model_versions WHERE pinned") == []
+    assert current(site, "colorer") == counts["version"]
     assert step("promote") == counts  # a cleared task decides nothing anew
 
 

@@ -3,8 +3,7 @@ import pytest
 
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
-from msc_lib.models.manifest import Lineage
-from msc_lib.store.model_folder import read_model, write_model
+from msc_lib.store.model_folder import Lineage, read_model, write_model
 from msc_lib.store.object_store import FolderStore
 
 TRANSPOSED = np.arange(6, dtype=np.float32).reshape(2, 3).T

@@ -11,8 +11,7 @@ from scipy.stats import rankdata
 from msc_lib.coloring.balancing import chapter_counts
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.models.gate import BASELINE
-from msc_lib.models.metric import Metric
-from msc_lib.models.rates import precision_recall_f1
+from msc_lib.models.metric import Metric, precision_recall_f1
 
 _CALIBRATION_BINS = 10
 Truth = NDArray[np.bool_]  # notes x chapters

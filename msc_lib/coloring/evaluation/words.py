@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.result import Segments
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS, NO_CHAPTER
 from msc_lib.icd.descriptions import chapter_vocabularies
-from msc_lib.models.metric import Metric
-from msc_lib.models.rates import precision_recall_f1
+from msc_lib.models.metric import Metric, precision_recall_f1
 from msc_lib.text.ragged import row_of, spread
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import Tokens

@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.models.metric import Metric
-from msc_lib.models.rates import precision_recall_f1
+from msc_lib.models.metric import Metric, precision_recall_f1
 
 SPLIT = "cross_validation"
 _RESAMPLES = 1000

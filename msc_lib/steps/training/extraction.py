@@ -1,9 +1,9 @@
-"""From any source to the files of `steps/extracted.py`, with a count of every note that is left out."""
+"""The extract step: from any source to the files of `steps/extracted.py`, counting every note that is left out."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from hashlib import sha256
 from typing import Any
 
@@ -13,15 +13,25 @@ import pyarrow.compute as pc
 
 from msc_lib.code_version import code_version
 from msc_lib.errors import MscError
+from msc_lib.icd.chapters import NO_CHAPTER
+from msc_lib.icd.codes import chapter_of
 from msc_lib.models.files import Kind
-from msc_lib.models.manifest import Lineage
+from msc_lib.results import runs, site
 from msc_lib.sources.billing import Billing, read_billing, unique_key
+from msc_lib.sources.database_source import open_source
 from msc_lib.sources.source import NO_NOTES, Source, is_blank
 from msc_lib.steps import extracted
+from msc_lib.steps.params import GateParams, SubsetParams
+from msc_lib.steps.pipelines import MODEL_PARAMS
+from msc_lib.steps.run import Run
 from msc_lib.steps.training.patient_order import in_patient_order
+from msc_lib.store import registry
+from msc_lib.store.model_folder import DamagedModelError, Lineage
 from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.limits import MAX_NOTE_CHARACTERS
-from msc_lib.text.patients import split_of
+from msc_lib.text.patients import SPLITS, split_of
+
+LINEAGE_FILE = "lineage.json"
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,47 @@ class Extraction:
         return Lineage(kind, parameters, self.notes, self.patients, self.fingerprint, code_version())
 
 
+def extract(run: Run) -> Counts:
+    subset = run.params(SubsetParams)
+    with run.results.transaction() as transaction:
+        corrections = site.header_corrections(transaction)
+        spans = site.evidence_spans(transaction) if run.kind == "colorer" else []
+    with open_source(run.connections, run.schemas) as source:
+        source.select(subset.categories, subset.patients)
+        extraction = extract_notes(source, run.work, run.kind, corrections)
+    if spans:
+        rows = [(*span[:3], max(chapter_of(span.icd_code, span.icd_version), NO_CHAPTER)) for span in spans]
+        run.work.write_table(extracted.EVIDENCE_FILE, pa.table(list(zip(*rows, strict=True)), extracted.EVIDENCE))
+
+    lineage = extraction.lineage(run.kind, asdict(subset) | asdict(run.params(MODEL_PARAMS[run.kind])))
+    run.work.write_json(LINEAGE_FILE, asdict(lineage))
+    with run.results.transaction() as transaction:
+        runs.set_note_counts(transaction, run.key, extraction.notes, sum(extraction.left_out.values()))
+    if not run.params(GateParams).force and (version := _already_trained(run, lineage)):
+        return {
+            "skipped": f"Data, parameters, corrections and code are unchanged since {version}. "
+            "Set force to train anyway."
+        }
+    return extraction.counts()
+
+
+def _already_trained(run: Run, lineage: Lineage) -> str | None:
+    """The version that this run would only make again, for the same decision."""
+    gate = run.params(GateParams)
+    with run.results.transaction() as transaction:
+        same = registry.versions_with_lineage(transaction, lineage)
+        current = registry.current_versions(transaction).get(run.kind)
+        held_back = registry.last_held_back(transaction, run.kind, margin=gate.margin, approval=gate.require_approval)
+    version = next((each for each in same if each == current or each.version == held_back), None)
+    if version is None:
+        return None
+    try:
+        version.load(run.work.store)
+    except DamagedModelError:
+        return None
+    return version.version
+
+
 def extract_notes(source: Source, work: Workspace, kind: Kind, corrections: Mapping[str, str]) -> Extraction:
     billing = read_billing(source) if kind == "colorer" else None
     left_out: Counter[str] = Counter()
@@ -47,7 +98,16 @@ def extract_notes(source: Source, work: Workspace, kind: Kind, corrections: Mapp
     notes = patients = 0
     admissions = []
     work.remove(extracted.NOTES_FOLDER)  # an earlier attempt may have written more parts
-    for number, part in enumerate(in_patient_order(_usable_notes(source, billing, left_out), extracted.NOTES)):
+    stays: list[pa.Table] = []
+    shared = None
+    for number, whole in enumerate(in_patient_order(_usable_notes(source, billing, left_out, stays), extracted.NOTES)):
+        if shared is None:  # by the first part, every note has been read
+            shared = _test_patients_in_both_mimics(pa.concat_tables(stays), source, billing)
+        is_shared = pc.is_in(whole["patient"], shared)
+        part = whole.filter(pc.invert(is_shared)) if pc.any(is_shared).as_py() else whole
+        left_out["test_patient_in_both_mimics"] += len(whole) - len(part)
+        if not len(part):
+            continue
         work.write_table(f"{extracted.NOTES_FOLDER}/{number:04}.parquet", part)
         digest.update(_content(part))
         notes += len(part)
@@ -69,7 +129,10 @@ def extract_notes(source: Source, work: Workspace, kind: Kind, corrections: Mapp
     )
 
 
-def _usable_notes(source: Source, billing: Billing | None, left_out: Counter[str]) -> Iterator[pa.Table]:
+def _usable_notes(
+    source: Source, billing: Billing | None, left_out: Counter[str], stays: list[pa.Table]
+) -> Iterator[pa.Table]:
+    """Counts the other notes in `left_out`, and lists the usable ones' patients and admissions in `stays`."""
     billed = billing.admissions["admission"].to_numpy() if billing else None
     for batch in source.notes():
         admission = unique_key(batch["hadm_id"], batch["mimic"])
@@ -92,7 +155,26 @@ def _usable_notes(source: Source, billing: Billing | None, left_out: Counter[str
         columns = {name: kept[name] for name in ("note_id", "admission", "category", "text")}
         columns["patient"] = unique_key(kept["subject_id"], kept["mimic"])
         columns["split"] = split_of(kept["subject_id"].to_numpy())
-        yield pa.table(columns, schema=extracted.NOTES)
+        usable_notes = pa.table(columns, schema=extracted.NOTES)
+        stays.append(usable_notes.group_by(["patient", "admission", "split"], use_threads=False).aggregate([]))
+        yield usable_notes
+
+
+def _test_patients_in_both_mimics(stays: pa.Table, source: Source, billing: Billing | None) -> pa.Array:
+    """The test patients of whom the other MIMIC has a stay outside the test split.
+
+    Both MIMICs hold the stays of 2008 to 2012, under unrelated ids and dates, but billed for the same codes. Now and
+    then two different stays have the same codes too, which costs only a test patient.
+    """
+    if len(np.unique(stays["patient"].to_numpy() & 1)) < 2:  # the last bit of a unique key is its MIMIC
+        return pa.array([], pa.int64())
+    billed = (billing or read_billing(source)).admissions.select(["admission", "mimic", "code_ids"])
+    code_sets = [hash(frozenset(codes.as_py())) for codes in billed["code_ids"]]
+    coded = stays.join(billed.set_column(2, "codes", pa.array(code_sets, pa.int64())), "admission", join_type="inner")
+    is_test = pc.field("split") == SPLITS.index("test")
+    learned = coded.filter(~is_test).group_by(["codes", "mimic"]).aggregate([])
+    pairs = coded.filter(is_test).join(learned, "codes", join_type="inner", right_suffix="_learned")
+    return pairs.filter(pc.field("mimic") != pc.field("mimic_learned"))["patient"].unique()
 
 
 def _with_codes(admissions: pa.Table, billing: Billing) -> pa.Table:

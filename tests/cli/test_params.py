@@ -1,7 +1,7 @@
 import pytest
 
+from msc_lib.cli.params import parse_options
 from msc_lib.errors import MscError
-from msc_lib.stack.run_params import parse_options
 
 SCHEMAS = {
     "patients": {"type": ["null", "integer"]},
@@ -11,7 +11,6 @@ SCHEMAS = {
     "categories": {"type": "array"},
     "sizes": {"type": "array", "items": {"type": "integer"}},
 }
-PARAMS = {name: {"schema": schema} for name, schema in SCHEMAS.items()}
 
 
 @pytest.mark.parametrize(
@@ -27,12 +26,12 @@ PARAMS = {name: {"schema": schema} for name, schema in SCHEMAS.items()}
         ("reason=a=b, null", "a=b, null"),
         ("categories=Discharge summary, ECG", ["Discharge summary", "ECG"]),
         ('categories=["Nursing, other", "ECG"]', ["Nursing, other", "ECG"]),
-        ("categories=", []),
+        ("categories=", None),
         ("sizes=1,2", [1, 2]),
     ],
 )
 def test_a_value_takes_the_type_of_its_parameter(option, value):
-    (parsed,) = parse_options([option], PARAMS).values()
+    (parsed,) = parse_options([option], SCHEMAS).values()
     assert (parsed, type(parsed)) == (value, type(value))
 
 
@@ -41,7 +40,7 @@ def test_a_value_takes_the_type_of_its_parameter(option, value):
     [
         (["patient=5"], "no parameter 'patient'.*patients"),
         (["patients"], "NAME=VALUE"),
-        (["patients=1.5"], "null or integer"),
+        (["patients=1.5"], "is integer"),
         (["margin=nan"], "number"),
         (["force=maybe"], "boolean"),
         (["sizes=1,x"], "integer"),
@@ -51,4 +50,4 @@ def test_a_value_takes_the_type_of_its_parameter(option, value):
 )
 def test_what_does_not_fit_is_refused(options, message):
     with pytest.raises(MscError, match=message):
-        parse_options(options, PARAMS)
+        parse_options(options, SCHEMAS)

@@ -1,4 +1,4 @@
-"""`-p NAME=VALUE` options, typed by a DAG's own parameters. Airflow then checks ranges and choices."""
+"""The `-p NAME=VALUE` options of `msc run` and `msc train`. Ranges and choices are checked later."""
 
 import json
 import math
@@ -27,24 +27,25 @@ PARSERS: dict[str, Callable[[str], object]] = {
 }
 
 
-def parse_options(options: Sequence[str], params: Mapping[str, Any]) -> dict[str, object]:
+def parse_options(options: Sequence[str], schemas: Mapping[str, Mapping[str, Any]]) -> dict[str, object]:
+    """`schemas` has each parameter's JSON schema. An empty value becomes None, which stands for the default."""
     values: dict[str, object] = {}
     for option in options:
         name, equals, text = option.partition("=")
         if not equals:
             raise MscError(f"{option!r} has no value. Write -p NAME=VALUE.")
-        if name not in params:
-            raise MscError(f"The DAG has no parameter {name!r}. Its parameters are: {', '.join(params) or 'none'}.")
+        if name not in schemas:
+            raise MscError(f"There is no parameter {name!r}. The parameters are: {', '.join(schemas) or 'none'}.")
         if name in values:
             raise MscError(f"{name} is given twice. Give it once, with commas between the items of a list.")
-        values[name] = parse_value(name, text, params[name]["schema"])
+        values[name] = parse_value(name, text, schemas[name])
     return values
 
 
 def parse_value(name: str, text: str, schema: Mapping[str, Any]) -> object:
     declared = schema.get("type", "string")
     types = [declared] if isinstance(declared, str) else declared
-    if "null" in types and text in ("", "null"):
+    if not text or (text == "null" and "null" in types):
         return None
     if "array" in types and not text.startswith("["):
         items = filter(None, map(str.strip, text.split(",")))
@@ -53,4 +54,5 @@ def parse_value(name: str, text: str, schema: Mapping[str, Any]) -> object:
         if kind in types:
             with suppress(ValueError):
                 return parse(text)
-    raise MscError(f"{name}={text!r} does not fit that parameter's type, which is {' or '.join(types)}.")
+    wanted = " or ".join(each for each in types if each != "null")
+    raise MscError(f"{name}={text!r} does not fit that parameter's type, which is {wanted}.")
