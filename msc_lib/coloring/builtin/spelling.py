@@ -1,0 +1,38 @@
+"""Brings the spellings of one word together: plurals, British forms, and an organ with its adjective."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+
+# Tried in this order. A singular counts only if the vocabulary has it.
+_PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("es", "is"), ("ae", "a"), ("i", "us"), ("a", "um"), ("ces", "x"))
+_NO_PLAIN_PLURAL = ("ss", "us", "is")
+_SHORTEST_PLURAL = 4  # "has" and "gas" are none
+_SHORTEST_BRITISH = 6  # "poet" is no "pet"
+_BRITISH = re.compile(r"[ao](?=e)|(?<=o)u(?=r)")  # the letters that "oedema" and "tumour" have more
+
+
+def is_plain_plural(word: str) -> bool:
+    return len(word) >= _SHORTEST_PLURAL and word.endswith("s") and not word.endswith(_NO_PLAIN_PLURAL)
+
+
+def base_forms(words: Iterable[str], same: Iterable[str]) -> dict[str, str]:
+    """The base form of each of the vocabulary's words. Each of `same` is a group of words that mean the same."""
+    bases = {word: group.split()[0] for group in same for word in group.split()}
+    for word in sorted(set(words) - bases.keys(), key=lambda word: (word.endswith(("s", "ae", "i", "a")), word)):
+        singular = next((each for each in _singulars(word) if each in bases), None)
+        if singular is None and is_plain_plural(word):
+            singular = word[:-1]
+            bases[singular] = singular
+        bases[word] = bases[singular] if singular else word
+    return bases
+
+
+def known_spelling(word: str, known: Container[str]) -> str | None:
+    """How the vocabulary spells this word of a note, if it has it."""
+    spellings = [word, _BRITISH.sub("", word)] if len(word) >= _SHORTEST_BRITISH else [word]
+    return next((each for spelling in spellings for each in (spelling, *_singulars(spelling)) if each in known), None)
+
+
+def _singulars(word: str) -> Iterator[str]:
+    if len(word) >= _SHORTEST_PLURAL and not word.endswith(_NO_PLAIN_PLURAL[:2]):
+        yield from (word.removesuffix(plural) + singular for plural, singular in _PLURALS if word.endswith(plural))

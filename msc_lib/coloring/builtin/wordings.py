@@ -1,0 +1,107 @@
+"""Reads the vocabulary's sources: our own files, and ICD-10-CM's tabular list. docs/vocabulary.md has the format."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msc_lib.coloring.result import PROBLEM, RELATED
+from msc_lib.icd import tabular
+from msc_lib.icd.chapters import CHAPTER_RANGES, NO_CHAPTER
+from msc_lib.icd.codes import chapter_of, own_chapter
+
+FOLDER = Path(__file__).parent
+NOTHING = -1  # the kind of a phrase that only looks like a problem, such as "hearing aids"
+_INNERMOST_CHOICE = re.compile(r"\(([^][()]*)\)|\[([^][()]*)]")
+_CLASS = re.compile(r"@(\w+)")
+_SMALL_PRINT = re.compile(r",? ?\b(NOS|NEC|[Uu]nspecified( site| type| organism| side)?|not elsewhere classified)\b")
+_NOT_ONE_NAME = re.compile(r"\b(with|without|and|or|due|other|elsewhere|as|not|by|for|conditions?|specified)\b", re.I)
+_NAMES_A_NEOPLASM = re.compile(r"oma\b|osis|emia|neoplas|tumor|cancer|disease|polyp|syndrome|nevus", re.I)
+_LONGEST_ICD_NAME = 6
+
+
+@dataclass(frozen=True)
+class Meaning:
+    kind: int = NOTHING
+    chapter: int = NO_CHAPTER
+    code: str | None = None
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One meaning of an ambiguous word, and the words or section topics that speak for it."""
+
+    meaning: Meaning
+    cues: Mapping[str, list[str]] = field(default_factory=dict)  # by "before", "after", "near" and "topics"
+
+
+def read_toml(name: str | Path) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / name).read_text("utf-8"))
+
+
+class Wordings:
+    def __init__(self) -> None:
+        self._files = [read_toml(path) for path in sorted(FOLDER.glob("vocabulary/*.toml"))]
+        self._classes = {name: each.replace("; ", "|") for name, each in read_toml("words.toml")["classes"].items()}
+        self._chapters = {code: each for file in self._files for code, each in file.get("chapters", {}).items()}
+
+    def written(self) -> Iterator[tuple[str, Meaning]]:
+        """Our own wordings. Of two that read the same, the first counts."""
+        listed = [(file.get("not_problems", {}).get("phrases", ""), Meaning()) for file in self._files]
+        listed += [(line, self._problem(code)) for file in self._files for code, line in file["problems"].items()]
+        listed += [
+            (line, _related(chapter))
+            for file in self._files
+            for chapter, groups in file.get("related", {}).items()
+            for line in groups.values()
+        ]
+        for line, meaning in listed:
+            for pattern in filter(str.strip, line.split(";")):
+                for wording in expand(_CLASS.sub(lambda match: f"({self._classes[match[1]]})", pattern)):
+                    yield wording, meaning
+
+    def from_icd(self) -> Iterator[tuple[str, Meaning]]:
+        """Titles and inclusion terms that name one condition, in the order in which they count."""
+        ranked = []
+        for diagnosis in tabular.diagnoses().values():
+            code, meaning = diagnosis.code, self._problem(diagnosis.code)
+            for name in (diagnosis.title, *diagnosis.inclusion_terms):
+                # Under a neoplasm, most inclusion terms only name a body part.
+                if "C" <= code < "D50" and not _NAMES_A_NEOPLASM.search(name):
+                    continue
+                # The chapters on pregnancy and newborns repeat others' names, and leave the context to the heading.
+                rank = (code[0] in "OP", not _SMALL_PRINT.search(name), len(code))
+                plain = _SMALL_PRINT.sub("", re.sub(r" ?(\(.*?\)|\[.*?])", "", name)).strip(" ,")
+                if plain and not _NOT_ONE_NAME.search(plain) and len(plain.split()) <= _LONGEST_ICD_NAME:
+                    ranked.append((rank, plain, meaning))
+        return ((wording, meaning) for _, wording, meaning in sorted(ranked, key=lambda each: each[0]))
+
+    def senses(self) -> dict[str, list[Sense]]:
+        """For each ambiguous word. Its first sense is the default."""
+        return {word: [self._sense(dict(each)) for each in listed] for word, listed in read_toml("senses.toml").items()}
+
+    def _sense(self, fields: dict[str, str]) -> Sense:
+        code, chapter = fields.pop("code", None), fields.pop("related", None)
+        meaning = self._problem(code) if code else _related(chapter) if chapter else Meaning()
+        return Sense(meaning, {place: cues.split() for place, cues in fields.items()})
+
+    def _problem(self, code: str) -> Meaning:
+        if code in self._chapters:
+            return Meaning(PROBLEM, CHAPTER_RANGES.index(self._chapters[code]), code)
+        crossed = chapter_of(code, 10)
+        return Meaning(PROBLEM, crossed if crossed >= 0 else own_chapter(code.replace(".", "")), code)
+
+
+def _related(chapter: str) -> Meaning:
+    return Meaning(RELATED, CHAPTER_RANGES.index(chapter))
+
+
+def expand(pattern: str) -> list[str]:
+    """All that a pattern stands for: "[acute] (kidney|renal) failure" gives four wordings."""
+    if not (choice := _INNERMOST_CHOICE.search(pattern)):
+        return [" ".join(pattern.split())]
+    options = choice[1].split("|") if choice[1] is not None else ["", *choice[2].split("|")]
+    before, after = pattern[: choice.start()], pattern[choice.end() :]
+    return list(dict.fromkeys(wording for option in options for wording in expand(before + option + after)))
