@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,10 @@ class MscError(Exception):
     """A failure whose message gives the value, the cause and the remedy, and never holds note text."""
 
     retryable = False  # whether trying again can help
+
+    def __str__(self) -> str:
+        """With control characters spelled out: a file name or an id in a message must not command a terminal."""
+        return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", super().__str__())
 
 
 class UnavailableError(MscError):
