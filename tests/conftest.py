@@ -15,6 +15,14 @@ from msc_lib.stack.stack import Stack
 from tests.stack.harness import Harness
 
 
+def pytest_configure() -> None:
+    """No test, nor a process that it starts, may find the developer's AWS account or ask a cloud's metadata service."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    os.environ.update(dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"], os.devnull))
+
+
 @pytest.fixture(scope="session")
 def corpora() -> Path:
     if not os.environ.get("MSC_CORPORA"):

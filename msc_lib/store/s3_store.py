@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
-from urllib.parse import parse_qs, unquote, urlsplit
 from xml.etree.ElementTree import ParseError
 
 import certifi
@@ -13,11 +12,12 @@ import urllib3
 from minio import Minio
 from minio.deleteobjects import DeleteObject
 from minio.error import InvalidResponseError, S3Error, ServerError
-from minio.helpers import MAX_PART_SIZE, check_bucket_name, check_object_name
+from minio.helpers import MAX_PART_SIZE, check_object_name
 
 from msc_lib.connections import Connections, required
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.store.object_store import MissingObjectError
+from msc_lib.store.s3_address import S3Address
 
 _CHECK = "Check the connection msc_store."
 _REMEDIES = {
@@ -48,19 +48,14 @@ class S3Store:
             ) from None
 
     def _connect(self, address: str) -> None:
-        url = urlsplit(address)
-        self.address = url.netloc.rpartition("@")[2]
-        self.bucket = url.path.strip("/")
-        check_bucket_name(self.bucket)
-        if url.scheme not in ("http", "https") or not (url.username and url.password and url.hostname):
-            raise ValueError
+        parsed = S3Address.parse(address)
+        self.address, self.bucket = parsed.host, parsed.bucket
         self.client = Minio(
-            endpoint=self.address,
-            access_key=unquote(url.username),
-            secret_key=unquote(url.password),
-            secure=url.scheme == "https",
-            region=parse_qs(url.query).get("region", [None])[0],
-            http_client=Transport(),
+            endpoint=parsed.host,
+            credentials=parsed.credentials(),
+            secure=parsed.secure,
+            region=parsed.options.get("region"),
+            http_client=Transport(parsed.options.get("ca_bundle")),
         )
 
     def create_bucket(self) -> None:
@@ -148,8 +143,8 @@ class S3Store:
 class Transport(urllib3.PoolManager):
     """The client's own pool would wait five minutes to connect, and try that five times."""
 
-    def __init__(self) -> None:
-        authorities = os.environ.get("SSL_CERT_FILE") or certifi.where()
+    def __init__(self, ca_bundle: str | None) -> None:
+        authorities = ca_bundle or os.environ.get("SSL_CERT_FILE") or certifi.where()
         super().__init__(timeout=_TIMEOUT, retries=_RETRIES, ca_certs=authorities)
 
     def urlopen(self, method: str, url: str, redirect: bool = True, **options: Any) -> urllib3.BaseHTTPResponse:  # type: ignore[override]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from sqlalchemy import make_url
 
 from msc_lib.airflow.connections import require_kubernetes_connection, resolve_connections
 from msc_lib.errors import MscError
@@ -35,6 +36,16 @@ def test_any_password_and_libpqs_extras_arrive_and_the_hooks_own_do_not(enter):
     assert not {"cursor", "iam"} & arguments.keys()
 
 
+@pytest.mark.services
+@pytest.mark.parametrize("query", [{"sslmode": "verify-full"}, '{"sslmode": "verify-full"}'])
+def test_a_server_without_tls_is_refused_if_sqlalchemy_query_asks_for_tls(enter, connections, query):
+    url = make_url(connections.results_url.get_secret_value())
+    login = {"host": url.host, "port": url.port, "login": url.username, "password": url.password}
+    enter("RESULTS", conn_type="postgres", schema=url.database, extra={"sqlalchemy_query": query}, **login)
+    with pytest.raises(MscError, match="does not support SSL"), results_database(resolve_connections()).transaction():
+        pass
+
+
 def test_the_variable_that_the_error_suggests_stands_in_for_a_missing_connection(monkeypatch):
     with pytest.raises(MscError, match=r"msc_results is not set.*MSC_RESULTS_URL"):
         results_database(resolve_connections())
@@ -46,6 +57,24 @@ def test_the_variable_that_the_error_suggests_stands_in_for_a_missing_connection
     ("name", "fields", "cause"),
     [
         ("SOURCE", {"conn_type": "postgres", "extra": {"iam": True}}, "msc_source has the extra iam.*a password"),
+        ("SOURCE", {"conn_type": "postgres", "extra": {"sqlalchemy_query": "sslmode=require"}}, "a JSON object"),
+        (
+            "SOURCE",
+            {"conn_type": "postgres", "extra": {"sslmode": "require", "sqlalchemy_query": {"sslmode": "disable"}}},
+            "two values for sslmode",
+        ),
+        ("STORE", {"conn_type": "aws", "extra": {"region_name": "eu-west-1"}}, 'msc_store needs.*"bucket"'),
+        ("STORE", {"conn_type": "aws", "login": "a", "extra": {"bucket": "msc"}}, "only one of"),
+        (
+            "STORE",
+            {"conn_type": "aws", "extra": {"bucket": "msc", "role_arn": "r", "assume_role_kwargs": {"Policy": "{}"}}},
+            "cannot apply Policy",
+        ),
+        (
+            "STORE",
+            {"conn_type": "aws", "extra": {"bucket": "msc", "assume_role_method": "assume_role_with_saml"}},
+            "cannot apply assume_role_with_saml",
+        ),
         ("STORE", {"conn_type": "http", "host": "s3", "login": "a", "password": "b"}, 'msc_store needs.*"bucket"'),
     ],
 )
@@ -53,6 +82,20 @@ def test_a_connection_that_cannot_work_is_refused(enter, name, fields, cause):
     enter(name, **fields)
     with pytest.raises(MscError, match=cause):
         resolve_connections()
+
+
+@pytest.mark.parametrize(
+    ("region", "host"),
+    [
+        (None, "s3.amazonaws.com"),
+        ("eu-west-1", "s3.eu-west-1.amazonaws.com"),
+        ("cn-north-1", "s3.cn-north-1.amazonaws.com.cn"),
+    ],
+)
+def test_an_aws_connection_with_no_endpoint_names_its_regions(enter, region, host):
+    """Only the address is read: nothing connects."""
+    enter("STORE", conn_type="aws", extra={"region_name": region, "service_config": {"s3": {"bucket_name": "msc"}}})
+    assert resolve_connections().store_url.get_secret_value().partition("?")[0] == f"https://{host}/msc"
 
 
 def test_pods_need_their_connection(enter):
