@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -16,7 +17,7 @@ from msc_lib.cli.status import status
 from msc_lib.cli.step import step
 from msc_lib.cli.synthesize import synthesize
 from msc_lib.cli.train import train
-from msc_lib.errors import MscError
+from msc_lib.errors import MscError, explain_full_disk
 
 COMMANDS = (demo, up, down, status, load, migrate, run, train, annotate, synthesize, step)
 EXTRA_OF_PACKAGE = {
@@ -52,6 +53,19 @@ for command in COMMANDS:
     app.command()(command)
 
 
+def _run_and_flush() -> None:
+    try:
+        app()
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError as error:
+            # Drop what is left in the buffer, or Python would fail on it again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not isinstance(error, BrokenPipeError):  # as after `msc annotate ... | head`
+                raise
+
+
 def main() -> None:
     # Collect garbage less often, and not at exit. Each would cost a short command a fifth of its time.
     gc.set_threshold(100_000)
@@ -59,7 +73,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that is not UTF-8 cannot show every note
     try:
-        app()
+        with explain_full_disk():
+            _run_and_flush()
     except MscError as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:

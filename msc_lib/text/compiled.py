@@ -30,7 +30,10 @@ def njit(**options: Any) -> Callable[[Function], Function]:
         # Numba watches only the function's own file, so after an upgrade it would run old callees and constants.
         # It caches by name.
         function.__qualname__ += f"_{_sources_digest(function.__module__)}"
-        return cast(Function, numba.njit(**options)(function))
+        try:
+            return cast(Function, numba.njit(**options)(function))
+        except RuntimeError:  # numba can write to no cache folder, as in a read-only container: compile each time
+            return cast(Function, numba.njit(**options | {"cache": False})(function))
 
     return compile_lazily
 
