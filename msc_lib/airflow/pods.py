@@ -85,6 +85,7 @@ def pod_options(*, gpu: bool) -> dict[str, Any]:
             "OMP_NUM_THREADS": str(settings.cpus),
             "HOME": _SCRATCH,  # numba and torch cache there
             "PYTHONUNBUFFERED": "1",
+            "MSC_GPUS": gpus.get(GPU, "0"),  # a step that was given one fails if it cannot use it
         },
         # No CPU limit, which would only throttle; memory is reserved in full, so that a busy node evicts others first.
         "container_resources": k8s.V1ResourceRequirements(

@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -66,6 +67,33 @@ def test_a_wrong_setting_is_named(monkeypatch, name, value, cause):
     monkeypatch.setenv(name, value)
     with pytest.raises(MscError, match=cause):
         pod_options(gpu=False)
+
+
+@pytest.mark.slow
+def test_a_pod_that_was_given_a_gpu_does_not_train_on_the_cpu_unasked(monkeypatch):
+    from msc_lib.coloring.device import choose_device
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+
+    def device_in_pod(wanted):
+        with monkeypatch.context() as pod:
+            for name, value in pod_options(gpu=True)["env_vars"].items():
+                pod.setenv(name, value)
+            return choose_device(wanted).type
+
+    monkeypatch.setattr("torch.version.cuda", None)
+    with pytest.raises(MscError, match=r"given a GPU.*built without CUDA.*MSC_POD_TRAIN_IMAGE.*MSC_POD_TRAIN_GPUS=0"):
+        device_in_pod("auto")
+
+    monkeypatch.setattr("torch.version.cuda", "13.0")
+    for said, remedy in [("Found no NVIDIA driver", "LD_LIBRARY_PATH"), ("The NVIDIA driver is too old", "older CUDA")]:
+        monkeypatch.setattr("torch.cuda.init", Mock(side_effect=RuntimeError(said)))
+        with pytest.raises(MscError, match=f"given a GPU.*{said}.*{remedy}"):
+            device_in_pod("auto")
+
+    assert device_in_pod("cpu") == "cpu"
+    monkeypatch.setenv("MSC_POD_TRAIN_GPUS", "0")
+    assert device_in_pod("auto") == "cpu"
 
 
 def test_the_manual_lists_every_setting():

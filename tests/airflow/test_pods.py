@@ -78,7 +78,7 @@ def pods_of(node: Node, dag_id: str) -> list:
 
 def test_training_and_sharded_annotation_run_in_pods(airflow, node):
     airflow.pause("msc_annotate")  # or the promotion would start it, with a single shard
-    training = airflow.trigger("msc_train_colorer")
+    training = airflow.trigger("msc_train_colorer", device="cpu")  # the node only claims to have a GPU
     worker = training.process("train")
     until(lambda: any(run.container["image"] == "msc-step-cuda:test" for run in node.runs.values()))
     worker.kill()  # its next attempt must find the pod again, and start no second one
