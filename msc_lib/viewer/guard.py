@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+from airflow.configuration import conf
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from starlette.middleware.base import RequestResponseEndpoint
@@ -44,7 +45,9 @@ def require_same_origin(request: Request) -> None:
     if "sec-fetch-site" in headers:
         allowed = headers["sec-fetch-site"] == "same-origin"
     elif "origin" in headers:  # over plain HTTP, browsers send no fetch metadata
-        allowed = urlsplit(headers["origin"]).netloc == headers.get("host")
+        # A proxy may replace Host with the server's own address. base_url has the one that browsers see.
+        public_host = urlsplit(conf.get("api", "base_url", fallback="")).netloc
+        allowed = urlsplit(headers["origin"]).netloc in {headers.get("host"), public_host} - {""}
     else:
         allowed = headers.get("authorization", "").lower().startswith("bearer ")
     if not allowed:
