@@ -79,9 +79,9 @@ def _models_in(folder: Path) -> "dict[Kind, Model]":
 
 
 def _promoted_models() -> "dict[Kind, Model]":
-    from msc_lib.store.registry import load_current_models
+    from msc_lib.store.registry import load_models
 
     connections = find_connections()
     if connections.results_url is None:
         raise MscError("There are no models yet. Give --models a folder from `msc train`, or run `msc demo`.")
-    return load_current_models(connections)
+    return load_models(connections)

@@ -45,14 +45,18 @@ def current_versions(transaction: Transaction) -> dict[Kind, Version]:
     return {row.kind: Version(*row) for row in transaction.rows(_SELECT_VERSIONS + "WHERE state = 'current'")}
 
 
-def load_current_models(connections: Connections) -> dict[Kind, Model]:
+def load_models(connections: Connections, version: str = "current") -> dict[Kind, Model]:
+    """Both current models, or the named version in place of the current one of its kind."""
     with results_database(connections).transaction() as transaction:
         require_release_schema(transaction)
         versions = current_versions(transaction)
+        if version != "current":
+            named = find_version(transaction, version)
+            versions[named.kind] = named
     if not versions:
         raise MscError(NO_CURRENT_MODEL)
     store = S3Store(connections)
-    return {kind: version.load(store) for kind, version in versions.items()}
+    return {kind: each.load(store) for kind, each in versions.items()}
 
 
 def version_pair(versions: dict[Kind, Version]) -> tuple[str | None, str | None]:

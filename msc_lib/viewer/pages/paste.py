@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from msc_lib.annotator import Annotator
 from msc_lib.connections import Connections
-from msc_lib.store.registry import current_versions, load_current_models, version_pair
+from msc_lib.store.registry import current_versions, load_models, version_pair
 from msc_lib.viewer.inputs import OptionalChapter, PublishedResults
 from msc_lib.viewer.note_view import view_note
 from msc_lib.viewer.responses import render
@@ -18,7 +18,7 @@ router = APIRouter()
 @lru_cache(maxsize=1)
 def _annotator(connections: Connections, versions: tuple[str | None, str | None]) -> Annotator:
     """`versions` is the cache's key, so that a promotion shows at once."""
-    return Annotator.from_models(load_current_models(connections))
+    return Annotator.from_models(load_models(connections))
 
 
 @router.get("/paste")
