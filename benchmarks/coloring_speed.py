@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.plain_colorer import PlainColorer, plain_tokens
 from benchmarks.texts import corpora_folder, varied_texts
 from msc_lib.coloring.bags import Bags
-from msc_lib.coloring.evidence.training import EvidenceLearner
+from msc_lib.coloring.evidence.training import prepare_learner
 from msc_lib.coloring.learner import Learner
 from msc_lib.coloring.paper.shape import EMBEDDING
 from msc_lib.coloring.paper.training import PaperLearner
@@ -78,7 +78,7 @@ def plain_epoch(bags: Bags) -> Callable[[], None]:
 
 def our_epoch(learner: Learner, draw_batches: Callable[[], Sequence[np.ndarray]]) -> Callable[[], float]:
     """A first epoch, with fresh batches as in the trainer."""
-    return lambda: train_batches(learner, draw_batches(), 0, ColorerParams().settings.max_epochs)
+    return lambda: train_batches(learner, draw_batches(), 0, ColorerParams().schedule.max_epochs)
 
 
 def color_all(colorer: Colorer, texts: Sequence[str]) -> None:
@@ -110,7 +110,7 @@ def main() -> None:
     untrained["phrase_output.bias"][:] = 0
     paper_model = Model({"preset": "paper", **paper.calibrate(bags["paper"])}, untrained)
     started = time.process_time()
-    default = EvidenceLearner(bags["default"], params, CPU)
+    default = prepare_learner(bags["default"], CPU)
     preparation = time.process_time() - started
 
     print("| Work | Plain PyTorch, tokens/s | msc, tokens/s | Ratio |\n|---|---|---|---|")

@@ -18,7 +18,7 @@ from benchmarks.made_up_bags import made_up_bags, made_up_titles
 from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.checkpoint import Checkpoint, Progress
 from msc_lib.coloring.device import choose_device
-from msc_lib.coloring.evidence.training import EvidenceLearner
+from msc_lib.coloring.evidence.training import prepare_learner
 from msc_lib.coloring.learner import Learner
 from msc_lib.coloring.paper.shape import EMBEDDING
 from msc_lib.coloring.paper.training import PaperLearner
@@ -40,7 +40,7 @@ def paper_learner(bags: Bags, device: torch.device) -> Learner:
 
 
 def default_learner(bags: Bags, device: torch.device) -> Learner:
-    return EvidenceLearner(bags, ColorerParams(), device, made_up_titles())
+    return prepare_learner(bags, device, titles=made_up_titles())
 
 
 def seeded(new_learner: NewLearner, bags: Bags, device: torch.device) -> Learner:

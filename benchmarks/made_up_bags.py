@@ -3,7 +3,7 @@
 import numpy as np
 
 from msc_lib.coloring.bags import Bags
-from msc_lib.coloring.evidence.titles import Titles
+from msc_lib.coloring.titles import Titles
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.ragged import bounds_of, row_of
@@ -31,12 +31,12 @@ def made_up_bags(count: int, *, words: int = 20_000, mean_length: int = 200, see
     codes = rng.integers(len(CODES), size=(count, 3))
     filler = len(CODES) + ((words - len(CODES)) ** rng.random(bounds[-1])).astype(np.int32)
     telling = codes[row_of(bounds), rng.integers(3, size=bounds[-1])]
-    gap = np.where(rng.random(bounds[-1]) < 0.1, SENTENCE, SPACE).astype(np.uint8)
-    gap[bounds[:-1]] = SENTENCE
+    boundary = np.where(rng.random(bounds[-1]) < 0.1, SENTENCE, SPACE).astype(np.uint8)
+    boundary[bounds[:-1]] = SENTENCE
     return Bags(
         Words.of(_spellings(words)),
         np.where(rng.random(bounds[-1]) < _TELLING_SHARE, telling, filler).astype(np.int32),
-        gap,
+        boundary,
         bounds,
         np.arange(count + 1),
         np.bitwise_or.reduce(1 << _CHAPTER_OF_CODE[codes], axis=1).astype(np.int32),

@@ -6,9 +6,15 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from msc_lib.coloring.negation import find_negated
+from msc_lib.coloring.subwords import Subwords
 from msc_lib.icd.chapters import CHAPTERS
+from msc_lib.text.ragged import bounds_of, runs_within
 from msc_lib.text.words import Words
+
+_TOKENS_AT_ONCE = 1_000_000
 
 
 def chapter_matrix(masks: NDArray[np.integer]) -> NDArray[np.bool_]:
@@ -22,7 +28,7 @@ class Bags:
 
     words: Words  # those that occur in these bags, the commonest first
     word: NDArray[np.int32]  # for each token, as in `Tokens`
-    gap: NDArray[np.uint8]
+    boundary: NDArray[np.uint8]
     note_bounds: NDArray[np.int64]
     first_note: NDArray[np.int64]
     chapters: NDArray[np.int32]  # for each bag; bit i is chapter i
@@ -39,3 +45,27 @@ class Bags:
     @cached_property
     def targets(self) -> NDArray[np.bool_]:
         return chapter_matrix(self.chapters)
+
+    @cached_property
+    def subwords(self) -> Subwords:
+        return Subwords.of(self.words)
+
+    @cached_property
+    def negated(self) -> NDArray[np.bool_]:
+        parts = (
+            slice(*self.note_bounds[[run.start, run.stop]]) for run in runs_within(self.note_bounds, _TOKENS_AT_ONCE)
+        )
+        return np.concatenate([find_negated(self.words, self.word[part], self.boundary[part]) for part in parts])
+
+    @cached_property
+    def word_counts(self) -> sparse.csr_array:
+        """Bags x words: how often each word occurs in each bag."""
+        found = [np.unique(word, return_counts=True) for word in np.split(self.word, self.bounds[1:-1])]
+        words, counts = (np.concatenate(column, dtype=np.int32) for column in zip(*found, strict=True))
+        bounds = bounds_of(np.array([len(each) for each, _ in found])).astype(np.int32)
+        return sparse.csr_array((counts, words, bounds), (len(self), len(self.words)))
+
+    @cached_property
+    def bags_using(self) -> NDArray[np.intp]:
+        """For each word, in how many bags it occurs."""
+        return np.bincount(self.word_counts.indices, minlength=len(self.words))

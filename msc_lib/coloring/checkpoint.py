@@ -13,8 +13,8 @@ from msc_lib.coloring.learner import Learner
 _LARGE_BYTES = 1 << 22
 
 
-class Shelf(Protocol):
-    """Keeps each file whole or not at all."""
+class Store(Protocol):
+    """Where checkpoints are kept. A file is written whole or not at all."""
 
     def put(self, name: str, content: bytes) -> None: ...
 
@@ -39,14 +39,15 @@ class Progress:
 class Checkpoint:
     """Writing a file takes three times its size in memory, so each large tensor has a file of its own.
 
-    Those go to two sets of names in turn, and the main file comes last: a save that is cut short spoils nothing.
+    Saves alternate between two sets of names for those files, and write the main file last. So a save that is cut
+    short leaves the one before it whole.
     """
 
-    shelf: Shelf
+    store: Store
     name: str
 
     def exists(self) -> bool:
-        return self.shelf.exists(self.name)
+        return self.store.exists(self.name)
 
     def save(self, learner: Learner, progress: Progress) -> None:
         groups = {"network": learner.network.state_dict(), "best": progress.best_weights}
@@ -64,10 +65,10 @@ class Checkpoint:
 
     def restore(self, learner: Learner) -> Progress:
         """Works across devices: torch moves each state to where its parameter is."""
-        tensors = safetensors.torch.load(self.shelf.get(self.name))
+        tensors = safetensors.torch.load(self.store.get(self.name))
         record = json.loads(bytes(tensors.pop("record").tolist()))
         for file in record["files"]:
-            tensors |= safetensors.torch.load(self.shelf.get(file))
+            tensors |= safetensors.torch.load(self.store.get(file))
         groups: dict[str, dict[str, torch.Tensor]] = defaultdict(dict)
         for key, tensor in tensors.items():
             group, name = key.split("/")
@@ -80,4 +81,4 @@ class Checkpoint:
         return Progress(record["losses"], record["kept_epoch"], groups["best"], record["saves"])
 
     def _write(self, file: str, tensors: dict[str, torch.Tensor]) -> None:
-        self.shelf.put(file, safetensors.torch.save({key: each.cpu().contiguous() for key, each in tensors.items()}))
+        self.store.put(file, safetensors.torch.save({key: each.cpu().contiguous() for key, each in tensors.items()}))

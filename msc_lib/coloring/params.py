@@ -1,30 +1,17 @@
 """The parameters of training a colorer."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
+from msc_lib.coloring.presets import PRESETS, Preset, Schedule
 from msc_lib.models.parameters import parameter, refuse_unused
 
-
-@dataclass(frozen=True)
-class Settings:
-    """The parameters whose default depends on the preset."""
-
-    training_tokens: int
-    max_epochs: int
-    patience: int | None
-    balance_strength: float
-
-
-PRESETS: dict[str, Settings] = {
-    "default": Settings(training_tokens=20_000_000, max_epochs=10, patience=None, balance_strength=0.0),
-    "paper": Settings(training_tokens=40_000_000, max_epochs=100, patience=10, balance_strength=1.0),
-}
-_ENOUGH_TOKENS, _FEWEST_EPOCHS = 10_000_000, 3  # for the default colorer to read, over all epochs
+_DEFAULT, _PAPER = PRESETS["default"].schedule, PRESETS["paper"].schedule
+_FEWEST_EPOCHS = 3
 
 
 def _by_preset(name: str) -> str:
-    return f"Empty: {getattr(PRESETS['default'], name):,}, or {getattr(PRESETS['paper'], name):,} for the paper."
+    return f"Empty: {getattr(_DEFAULT, name):,}, or {getattr(_PAPER, name):,} for the paper."
 
 
 @dataclass(frozen=True)
@@ -42,14 +29,14 @@ class ColorerParams:
     )
     max_epochs: int | None = parameter(
         None,
-        f"The most epochs to train for. Empty: {PRESETS['default'].max_epochs}, falling to {_FEWEST_EPOCHS} as the "
-        f"sample grows, or {PRESETS['paper'].max_epochs} for the paper.",
+        f"The most epochs to train for. Empty: {_DEFAULT.max_epochs}, falling to {_FEWEST_EPOCHS} as the "
+        f"sample grows, or {_PAPER.max_epochs} for the paper.",
         ge=1,
     )
     patience: int | None = parameter(
         None,
         "Stop after this many epochs with no better validation loss, and keep the best one. "
-        f"Empty: keep the last one, or {PRESETS['paper'].patience} for the paper.",
+        f"Empty: keep the last one, or {_PAPER.patience} for the paper.",
         ge=1,
     )
     balance_strength: float | None = parameter(
@@ -77,13 +64,18 @@ class ColorerParams:
         refuse_unused(self)
 
     @property
-    def settings(self) -> Settings:
-        given = {each.name: value for each in fields(Settings) if (value := getattr(self, each.name)) is not None}
-        return Settings(**(vars(PRESETS[self.preset]) | given))
+    def design(self) -> Preset:
+        return PRESETS[self.preset]
+
+    @property
+    def schedule(self) -> Schedule:
+        """The preset's, with the values that were given in place of its own."""
+        given = {each.name: value for each in fields(Schedule) if (value := getattr(self, each.name)) is not None}
+        return replace(self.design.schedule, **given)
 
     def epochs_for(self, tokens: int) -> int:
         """`max_epochs`, for a training sample of this size."""
-        most = self.settings.max_epochs
-        if self.max_epochs or self.preset == "paper":
+        most, enough_tokens = self.schedule.max_epochs, self.design.enough_tokens
+        if self.max_epochs or enough_tokens is None:
             return most
-        return min(most, max(_FEWEST_EPOCHS, round(_ENOUGH_TOKENS / tokens)))
+        return min(most, max(_FEWEST_EPOCHS, round(enough_tokens / tokens)))

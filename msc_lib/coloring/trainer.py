@@ -30,18 +30,18 @@ class Trainer:
         self, new_learner: Callable[[], Learner], weights: NDArray[np.float64], validation: Bags | None, epochs: int
     ) -> tuple[Learner, Progress]:
         """Trains for at most `epochs`, and leaves the learner with the weights of the one to keep."""
-        settings = self.params.settings
+        schedule = self.params.schedule
         torch.manual_seed(self.params.seed)
         learner, progress, next_save = new_learner(), Progress(), 0.0
         if self.checkpoint.exists():
             progress = self.checkpoint.restore(learner)
             log.info("Resuming from the checkpoint after epoch %d.", progress.epochs)
-        while progress.epochs < epochs and progress.epochs - progress.kept_epoch < (settings.patience or epochs):
+        while progress.epochs < epochs and progress.epochs - progress.kept_epoch < (schedule.patience or epochs):
             # Each epoch has its own seed, so a checkpoint needs no generator's state.
             rng = np.random.default_rng([self.params.seed, progress.epochs])
             torch.manual_seed(int(rng.integers(2**63)))
             batches = learner.batches(weights, rng)
-            progress.losses["train"].append(train_batches(learner, batches, progress.epochs, settings.max_epochs))
+            progress.losses["train"].append(train_batches(learner, batches, progress.epochs, schedule.max_epochs))
             if validation is not None:
                 learner.network.eval()
                 with torch.no_grad():
@@ -51,7 +51,7 @@ class Trainer:
                 raise MscError(
                     f"The loss of epoch {progress.epochs} is {latest}: training diverged. Lower learning_rate."
                 )
-            if validation is None or settings.patience is None:
+            if validation is None or schedule.patience is None:
                 progress.kept_epoch = progress.epochs
             else:
                 _keep_if_best(learner, progress)

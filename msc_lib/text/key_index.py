@@ -7,17 +7,17 @@ from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import bounds_of
 
 UNKNOWN = -1
-_FEWEST_BITS = 12  # a short list is spread thin, so that few searches take a second step
+_FEWEST_BITS = 12  # with far more buckets than keys, few searches take a second step
 
 
 class KeyIndex:
-    """Notes where the keys with each pattern of leading bits begin. Most patterns have one key or none."""
+    """Groups the keys into buckets by their leading bits, and stores where each begins. Most hold one key or none."""
 
     def __init__(self, ascending: NDArray[np.uint64]) -> None:
         bits = max(len(ascending).bit_length() + 1, _FEWEST_BITS)
         self._shift = np.uint64(64 - bits)
-        patterns = (ascending >> self._shift).astype(np.intp)
-        self._starts = bounds_of(np.bincount(patterns, minlength=1 << bits)).astype(np.uint32)
+        buckets = (ascending >> self._shift).astype(np.intp)
+        self._starts = bounds_of(np.bincount(buckets, minlength=1 << bits)).astype(np.uint32)
         self._keys = np.append(ascending, np.uint64(2**64 - 1))  # the last one ends every search
 
     def find(self, wanted: NDArray[np.uint64]) -> NDArray[np.int32]:

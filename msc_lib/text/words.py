@@ -19,7 +19,7 @@ ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 @njit(cache=True, nogil=True)
 def extend_hash(so_far: np.uint64, value: int | np.integer) -> np.uint64:
-    """Its high bits are the well-mixed ones."""
+    """Adds one value to a hash. The high bits are the well-mixed ones, so `KeyIndex` reads those."""
     return np.uint64((((so_far << np.uint64(23)) | (so_far >> np.uint64(41))) ^ np.uint64(value)) * ODD_MULTIPLIER)
 
 
@@ -34,37 +34,18 @@ def _hash_spellings(letters: NDArray[np.uint32], bounds: NDArray[np.int64]) -> N
     return hashes
 
 
-@njit(cache=True, nogil=True)
-def _number_distinct(
-    hashes: NDArray[np.uint64], bits: int, slots: NDArray[np.int32], number: NDArray[np.int32], first: NDArray[np.int64]
-) -> int:
-    """How many there are, or UNKNOWN if they would crowd the slots."""
-    distinct = np.empty(len(first), np.uint64)
-    count = 0
-    for index in range(len(hashes)):
-        value = hashes[index]
-        slot = value >> np.uint64(64 - bits)
-        while slots[slot] != UNKNOWN and distinct[np.uint64(slots[slot])] != value:
-            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
-        if slots[slot] == UNKNOWN:
-            if count == len(first):
-                return UNKNOWN
-            slots[slot], distinct[count], first[count] = count, value, index
-            count += 1
-        number[index] = slots[slot]
-    return count
-
-
 def intern(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Numbers equal hashes alike, in order of appearance: each one's number, and where each number first appears."""
-    number = np.empty(len(hashes), np.int32)
-    bits = min(17, len(hashes).bit_length() + 1)  # few enough slots for the processor's cache, at first
-    while True:
-        first = np.empty(1 << (bits - 1), np.int64)
-        count = _number_distinct(hashes, bits, np.full(1 << bits, UNKNOWN, np.int32), number, first)
-        if count != UNKNOWN:
-            return number, first[:count]
-        bits += 2
+    try:
+        import pyarrow as pa
+    except ImportError:  # as on a GPU machine that has only torch and scipy
+        numbers: dict[int, int] = {}
+        number = np.array([numbers.setdefault(each, len(numbers)) for each in hashes.tolist()], np.int32)
+    else:
+        # Through buffers, because `pa.array` imports pandas, which takes longer than annotating a note.
+        column = pa.Array.from_buffers(pa.uint64(), len(hashes), [None, pa.py_buffer(np.ascontiguousarray(hashes))])
+        number = np.frombuffer(column.dictionary_encode().indices.buffers()[1], np.int32, len(hashes)).copy()
+    return number, np.searchsorted(np.maximum.accumulate(number), np.arange(number.max(initial=-1) + 1, dtype=np.int32))
 
 
 @dataclass(frozen=True)
@@ -115,6 +96,6 @@ class Words:
 
     @cached_property
     def _index(self) -> tuple[NDArray[np.int32], KeyIndex]:
-        """The order ends in UNKNOWN, which UNKNOWN indexes."""
+        """The words in order of hash, and an index of them. UNKNOWN is -1, so it is appended to map to itself."""
         order = np.argsort(self.hashes)
         return np.append(order, UNKNOWN).astype(np.int32), KeyIndex(self.hashes[order])

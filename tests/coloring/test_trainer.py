@@ -22,8 +22,8 @@ OPPOSITE = replace(BAGS, chapters=BAGS.chapters ^ (2**17 - 1))
 PARAMS = ColorerParams(max_epochs=3)
 
 
-def fit(folder, new_learner, epochs, params=PARAMS, validation=BAGS, shelf=FolderStore):
-    trainer = Trainer(params, Checkpoint(shelf(folder), "checkpoint"))
+def fit(folder, new_learner, epochs, params=PARAMS, validation=BAGS, store=FolderStore):
+    trainer = Trainer(params, Checkpoint(store(folder), "checkpoint"))
     learner, progress = trainer.fit(lambda: new_learner(BAGS, CPU), np.ones(len(BAGS)), validation, epochs)
     return {name: each.tobytes() for name, each in learner.to_tensors().items()}, progress
 
@@ -51,7 +51,7 @@ def test_a_save_that_is_cut_short_leaves_the_last_checkpoint_whole(tmp_path, mon
     monkeypatch.setattr(checkpoint, "_LARGE_BYTES", 100_000)
     first, _ = fit(tmp_path, paper_learner, 1, validation=None)
     with pytest.raises(InterruptedError):
-        fit(tmp_path, paper_learner, 2, validation=None, shelf=FailsAtTheLastFile)
+        fit(tmp_path, paper_learner, 2, validation=None, store=FailsAtTheLastFile)
     assert len(list(tmp_path.iterdir())) > 2
     assert fit(tmp_path, paper_learner, 1, validation=None)[0] == first
 

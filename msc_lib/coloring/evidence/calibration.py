@@ -1,28 +1,49 @@
 """Turns logits into probabilities that mean what they say, and picks the threshold, both on validation data."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit
 
-from msc_lib.coloring.evidence.scale import Scale
 from msc_lib.coloring.evidence.shape import CHAPTER_COUNT
+from msc_lib.coloring.linear import sigmoid
+from msc_lib.coloring.settings import CalibrationSettings
 
-# Priors, which decide when validation has few admissions or few of one chapter.
-_SLOPE_PRIOR, _OFFSET_PRIOR, _CHAPTER_PRIOR = 10.0, 1.0, 20.0
-_SLOPES = (0.3, 3.0)
 _THRESHOLDS = np.arange(0.25, 0.51, 0.01)
 
 
+@dataclass(frozen=True)
+class Scale:
+    """How a model's logits are read. It is stored in the model's config."""
+
+    slope: float
+    offsets: list[float]  # for each chapter
+    cutoffs: list[float]  # for each chapter, the logit from which it is predicted
+
+    def probability(self, logit: NDArray[np.float32], chapter: NDArray[np.integer]) -> NDArray[np.float32]:
+        return sigmoid(self.slope * logit + np.array(self.offsets, np.float32)[chapter])
+
+    def passes(self, logit: NDArray[np.float32], chapter: NDArray[np.integer]) -> NDArray[np.bool_]:
+        return np.asarray(logit >= np.array(self.cutoffs, np.float32)[chapter])
+
+
 def fit_scale(
-    logit: NDArray[np.floating], chapter: NDArray[np.integer], truth: NDArray[np.floating], limits: tuple[float, float]
+    logit: NDArray[np.floating],
+    chapter: NDArray[np.integer],
+    truth: NDArray[np.floating],
+    limits: tuple[float, float],
+    settings: CalibrationSettings,
 ) -> tuple[Scale, float]:
     """Platt scaling with an offset for each chapter, and its log loss. `truth` may lie between 0 and 1.
 
-    The cutoffs stay within `limits`. Very regular notes would set a bar that no other note reaches, and a chapter that
-    nearly every admission has would be predicted of a note that says nothing of it.
+    The cutoffs stay within `limits`. Otherwise very regular notes would set a cutoff that no other note reaches, and
+    a chapter that nearly every admission has would be predicted for a note that says nothing of it.
     """
-    priors = np.append([_SLOPE_PRIOR, _OFFSET_PRIOR], np.full(CHAPTER_COUNT, _CHAPTER_PRIOR))
+    # Serving imports this module, and need not wait for scipy.
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    priors = np.append([settings.slope_prior, settings.offset_prior], np.full(CHAPTER_COUNT, settings.chapter_prior))
     start = np.append(1.0, np.zeros(1 + CHAPTER_COUNT))
 
     def penalized_loss(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -31,9 +52,8 @@ def fit_scale(
         gradient = np.append([error @ logit, error.sum()], np.bincount(chapter, error, CHAPTER_COUNT))
         return float((np.logaddexp(0, scaled) - truth * scaled).sum() + pull @ (values - start) / 2), gradient + pull
 
-    fit = minimize(
-        penalized_loss, start, jac=True, method="L-BFGS-B", bounds=[_SLOPES] + [(None, None)] * (len(start) - 1)
-    )
+    bounds = [(settings.lowest_slope, settings.highest_slope), *[(None, None)] * (len(start) - 1)]
+    fit = minimize(penalized_loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
     slope, offsets = float(fit.x[0]), fit.x[1] + fit.x[2:]
     threshold = _best_threshold(expit(slope * logit + offsets[chapter]), float(truth.sum()))
     cutoffs = np.clip((np.log(threshold / (1 - threshold)) - offsets) / slope, *limits)

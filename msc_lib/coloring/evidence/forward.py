@@ -1,72 +1,195 @@
-"""The network's forward pass without torch, for serving."""
+"""The network's forward pass without torch, for serving. It mirrors `network.py`, and a test holds the two together."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.coloring.evidence.lexicon import Lexicon
-from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, COMPLETENESS, EVIDENCE_SCALE, FLOOR, SHARPNESS
+from msc_lib.coloring.evidence.shape import (
+    BOUNDARIES,
+    CEILING,
+    CHAPTER_COUNT,
+    EVIDENCE_SCALE,
+    FEATURES,
+    FLOOR,
+    HIDDEN,
+    NEGATION_COST,
+    REACH,
+    RESTING_LOGIT,
+    TITLE_SHARE,
+    WHOLE_TITLE,
+    WINDOW,
+    NetworkInput,
+)
 from msc_lib.coloring.evidence.table import Table
+from msc_lib.coloring.linear import Floats, linear
+from msc_lib.coloring.settings import NetworkSettings
+from msc_lib.coloring.subwords import Subwords
 from msc_lib.text.compiled import njit
+from msc_lib.text.tokens import PAUSE
 from msc_lib.text.words import Words
 
-_LARGEST_TIP = 1.0
-_TOPIC_PRIOR_WORDS = 100  # a few words do not make a topic
+_NEGLIGIBLE = FLOOR - 2  # a weaker logit adds under 2% of what pooling starts from
+_ZERO = np.float32(0)  # a plain 0 would make numba compute in double precision
 
 
 @dataclass(frozen=True)
 class Logits:
     chapter: NDArray[np.int8]  # each token's likeliest chapter
-    token: NDArray[np.float32]  # and that chapter's logit
-    text: NDArray[np.float32]  # texts x chapters: the pooled evidence
-    topic: NDArray[np.float32]  # texts x chapters: the mean of the words' topics
-    share: NDArray[np.float32]  # for each word, the most that it makes up of a diagnosis in ICD
+    token: Floats  # and that chapter's logit
+    note: Floats  # notes x chapters: the tokens' logits, pooled
+    topic: Floats  # notes x chapters: the mean of the words' topics
+    title_share: Floats  # for each word, the most that it makes up of a diagnosis in ICD
 
-    def with_topic(self, weight: float) -> NDArray[np.float32]:
-        """A topic only tips evidence that is there."""
-        tip = np.clip(weight * self.topic, -_LARGEST_TIP, _LARGEST_TIP)
-        return np.where(self.text > FLOOR + _LARGEST_TIP, self.text + tip, self.text).astype(np.float32)
+    def with_topic(self, weight: float, settings: NetworkSettings) -> Floats:
+        """The notes' logits, moved a little by their topic. A chapter with no evidence is not moved."""
+        most = settings.largest_topic_effect
+        moved = self.note + np.clip(weight * self.topic, -most, most)
+        return np.where(self.note > FLOOR + most, moved, self.note).astype(np.float32)
+
+
+class _WordRows(NamedTuple):
+    """What the phrase stage needs of each distinct word. The last row is the padding word's."""
+
+    evidence: Floats  # words x chapters
+    hidden: Floats  # words x WINDOW x HIDDEN: what it adds to the hidden layer from each place in a window
+    least_change: Floats  # the lowest that its neighbors can move its logits
+
+
+class _PhraseWeights(NamedTuple):
+    hidden_bias: Floats  # for each pair of boundaries
+    mixing: Floats
+    mixing_bias: Floats
 
 
 class ForwardPass:
-    def __init__(self, tensors: Mapping[str, NDArray[Any]]) -> None:
-        # Training imports this module, also where there is no numba.
-        from msc_lib.coloring.evidence.phrase_kernel import PhraseStage
-
+    def __init__(self, tensors: Mapping[str, NDArray[Any]], settings: NetworkSettings) -> None:
+        self._settings = settings
         self._lexicon = Lexicon.from_tensors(tensors)
         self._learned = Table.from_tensors("words", tensors)
-        self._phrase_stage = PhraseStage(tensors)
+        of_features, of_boundaries = np.split(tensors["hidden.weight"].T, [WINDOW * FEATURES])
+        self._hidden_weight = np.ascontiguousarray(np.hstack(np.split(of_features, WINDOW)))
+        before, after = of_boundaries.reshape(2, BOUNDARIES, HIDDEN)
+        hidden_bias = (tensors["hidden.bias"] + before[:, None] + after).reshape(-1, HIDDEN).copy()
+        self._phrase_weights = _PhraseWeights(hidden_bias, tensors["mixing.weight"], tensors["mixing.bias"])
+        self._negation_cost = np.abs(tensors[NEGATION_COST][0])
 
-    def __call__(
-        self,
-        words: Words,
-        word: NDArray[np.int32],
-        gap: NDArray[np.uint8],
-        negated: NDArray[np.bool_],
-        named: NDArray[np.int8],
-        bounds: NDArray[np.int64],
-    ) -> Logits:
-        """`named` is the chapter of the name that each token is in, if any. `bounds` parts the tokens into notes."""
-        subwords = self._lexicon.read(words)
-        (prior, traits), learned = self._lexicon.describe(subwords), self._learned.look_up(subwords)
+    def __call__(self, words: Words, tokens: NetworkInput) -> Logits:
+        settings = self._settings
+        subwords = self._lexicon.read(words, settings)
+        evidence, features = self._word_stage(subwords)
+
+        # Most tokens are far from any evidence, and keep a negligible logit.
+        has_evidence = (features[:, -1] >= settings.least_evidence * EVIDENCE_SCALE).take(tokens.word)
+        at = np.flatnonzero(_within_reach(has_evidence, tokens.boundary) | (tokens.name_chapter >= 0))
+        rows, windows = self._word_rows(evidence, features), tokens.windows(at, padding=len(words))
+        logits = _phrase_stage(self._phrase_weights, rows, windows, tokens.boundary_pairs(at))
+        chapter, logit = _choose_chapters(logits, at, tokens.name_chapter)
+
+        pooled = _note_stage(logits, at, tokens, self._negation_cost, settings.pooling_sharpness)
+        topics = self._lexicon.topics.look_up(subwords.whole_words())
+        topic = _mean_topics(topics, tokens, settings.topic_prior_words)
+        return Logits(chapter, logit, pooled, topic, (features[:, TITLE_SHARE] / 2).astype(np.float32))
+
+    def _word_stage(self, subwords: Subwords) -> tuple[Floats, Floats]:
+        """Each word's evidence for the chapters, from ICD and from training, and what the phrase stage sees of it."""
+        (prior, traits), learned = self._lexicon.describe(subwords, self._settings), self._learned.look_up(subwords)
         evidence = prior + learned[:, :CHAPTER_COUNT]
         strongest = np.maximum(evidence.max(axis=1), 0) * np.float32(EVIDENCE_SCALE)
-        features = np.column_stack([learned[:, CHAPTER_COUNT:], traits, strongest])
-        chapter, token, pooled = self._phrase_stage(evidence, features, word, gap, negated, named, bounds)
-        topic = _mean_rows(self._lexicon.topics.look_up(subwords.whole_words()), word, bounds)
-        text = (np.log(pooled) / SHARPNESS).astype(np.float32)
-        return Logits(chapter, token, text, topic, (features[:, COMPLETENESS] / 2).astype(np.float32))
+        return evidence, np.column_stack([learned[:, CHAPTER_COUNT:], traits, strongest])
+
+    def _word_rows(self, evidence: Floats, features: Floats) -> _WordRows:
+        evidence, features = (np.pad(each, ((0, 1), (0, 0))) for each in (evidence, features))
+        hidden = linear(features, self._hidden_weight, np.zeros(WINDOW * HIDDEN, np.float32))
+        least_change = np.where(features[:, TITLE_SHARE] > WHOLE_TITLE, -self._settings.most_lowering, -np.inf)
+        return _WordRows(evidence, hidden.reshape(-1, WINDOW, HIDDEN), least_change.astype(np.float32))
+
+
+def _within_reach(chosen: NDArray[np.bool_], boundary: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """The tokens that have a chosen one in their window."""
+    joined = boundary[1:] < PAUSE
+    for _ in range(REACH):
+        near, chosen = chosen, chosen.copy()
+        chosen[1:] |= near[:-1] & joined
+        chosen[:-1] |= near[1:] & joined
+    return chosen
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"})
+def _phrase_stage(
+    weights: _PhraseWeights, words: _WordRows, windows: NDArray[np.int64], boundary_pairs: NDArray[np.uint8]
+) -> Floats:
+    """Tokens x chapters: each token's own evidence, plus a learned share of the evidence of each word in its window."""
+    (hidden_bias, mixing, mixing_bias), (evidence, hidden_of_word, least_change) = weights, words
+    logits = np.empty((len(boundary_pairs), evidence.shape[1]), np.float32)
+    hidden, shares = np.empty(mixing.shape[1], np.float32), np.empty(len(mixing), np.float32)
+    for token, pair in enumerate(boundary_pairs):
+        for unit in range(len(hidden)):
+            hidden[unit] = hidden_bias[pair, unit]
+        for place in range(WINDOW):
+            word = windows[place, token]
+            for unit in range(len(hidden)):
+                hidden[unit] += hidden_of_word[word, place, unit]
+        for output in range(len(shares)):
+            total = mixing_bias[output]
+            for unit in range(len(hidden)):
+                total += mixing[output, unit] * max(hidden[unit], _ZERO)
+            shares[output] = total
+        own = windows[REACH, token]
+        for chapter in range(CHAPTER_COUNT):
+            change = shares[WINDOW]  # the last output shifts every chapter alike
+            for place in range(WINDOW):
+                change += shares[place] * max(evidence[np.uint64(windows[place, token]), chapter], _ZERO)
+            logits[token, chapter] = evidence[own, chapter] + max(change, least_change[own]) + np.float32(RESTING_LOGIT)
+    return logits
 
 
 @njit(cache=True, nogil=True)
-def _mean_rows(rows: NDArray[np.float32], word: NDArray[np.int32], bounds: NDArray[np.int64]) -> NDArray[np.float32]:
-    means = np.zeros((len(bounds) - 1, rows.shape[1]), np.float32)
-    for text in range(len(means)):
-        share = np.float32(1 / (bounds[text + 1] - bounds[text] + _TOPIC_PRIOR_WORDS))
-        for each in word[bounds[text] : bounds[text + 1]]:
-            for column in range(CHAPTER_COUNT):
-                means[text, column] += share * rows[np.uint64(each), column]
+def _choose_chapters(
+    logits: Floats, at: NDArray[np.intp], name_chapter: NDArray[np.int8]
+) -> tuple[NDArray[np.int8], Floats]:
+    """Every token's chapter and logit. In a known name, a token's best logit moves to the name's chapter, in place."""
+    chapter, logit = np.zeros(len(name_chapter), np.int8), np.full(len(name_chapter), _NEGLIGIBLE, np.float32)
+    for row, token in enumerate(at):
+        best, highest = 0, logits[row, 0]
+        for each in range(1, CHAPTER_COUNT):
+            best += (logits[row, each] > highest) * (each - best)  # as arithmetic: a branch here is unpredictable
+            highest = max(highest, logits[row, each])
+        if name_chapter[token] >= 0:
+            best = name_chapter[token]
+            logits[row] = _NEGLIGIBLE
+            logits[row, best] = highest
+        chapter[token], logit[token] = best, highest
+    return chapter, logit
+
+
+@njit(cache=True, nogil=True)
+def _note_stage(
+    logits: Floats, at: NDArray[np.intp], tokens: NetworkInput, negation_cost: np.float32, sharpness: float
+) -> Floats:
+    """Notes x chapters: the log-sum-exp of the logits of the tokens `at`. A negated token counts for less."""
+    sums = np.full((len(tokens.note_bounds) - 1, CHAPTER_COUNT), np.exp(sharpness * FLOOR))
+    note, bounds, negated = 0, tokens.note_bounds, tokens.negated
+    for row, token in enumerate(at):
+        while token >= bounds[note + 1]:
+            note += 1
+        cost = negation_cost if negated[token] else _ZERO
+        for chapter in range(CHAPTER_COUNT):
+            if logits[row, chapter] > _NEGLIGIBLE:
+                sums[note, chapter] += np.exp(np.float32(sharpness * min(logits[row, chapter] - cost, CEILING)))
+    return np.asarray(np.log(sums) / sharpness, np.float32)
+
+
+@njit(cache=True, nogil=True)
+def _mean_topics(topics: Floats, tokens: NetworkInput, prior_words: int) -> Floats:
+    bounds = tokens.note_bounds
+    means = np.zeros((len(bounds) - 1, topics.shape[1]), np.float32)
+    for note in range(len(means)):
+        share = np.float32(1 / (bounds[note + 1] - bounds[note] + prior_words))
+        for word in tokens.word[bounds[note] : bounds[note + 1]]:
+            for chapter in range(CHAPTER_COUNT):
+                means[note, chapter] += share * topics[np.uint64(word), chapter]
     return means

@@ -11,32 +11,30 @@ from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.ragged import row_of
 from msc_lib.text.words import EMPTY_HASH, UNKNOWN, Words, extend_hash
 
-_SHORTEST = 7  # a shorter word is too often one letter from another: "cancel", "strike"
-
 
 @dataclass(frozen=True)
 class Speller:
-    """Two words match when they are equal but for one letter of each, and not the first."""
+    """Two words match if dropping at most one letter from each, never the first, makes them equal."""
 
-    right: Words  # the likeliest first
+    correct_words: Words  # the likeliest first
 
-    def correct(self, words: Words, unknown: NDArray[np.bool_]) -> Words:
-        doubtful = np.flatnonzero(unknown & (np.diff(words.bounds) >= _SHORTEST))
+    def correct(self, words: Words, unknown: NDArray[np.bool_], shortest: int) -> Words:
+        doubtful = np.flatnonzero(unknown & (np.diff(words.bounds) >= shortest))
         keys, word = _variants(words.take(doubtful))
-        index, right_word = self._index
+        index, correct_word = self._index
         at = index.find(keys)
         found = np.flatnonzero(at != UNKNOWN)
-        best = np.full(len(words), len(self.right))
-        np.minimum.at(best, doubtful[word[found]], right_word[at[found]])
+        best = np.full(len(words), len(self.correct_words))
+        np.minimum.at(best, doubtful[word[found]], correct_word[at[found]])
         both = Words(
-            np.append(words.letters, self.right.letters),
-            np.append(words.bounds, words.bounds[-1] + self.right.bounds[1:]),
+            np.append(words.letters, self.correct_words.letters),
+            np.append(words.bounds, words.bounds[-1] + self.correct_words.bounds[1:]),
         )
-        return both.take(np.where(best < len(self.right), len(words) + best, np.arange(len(words))))
+        return both.take(np.where(best < len(self.correct_words), len(words) + best, np.arange(len(words))))
 
     @cached_property
     def _index(self) -> tuple[KeyIndex, NDArray[np.int64]]:
-        keys, word = _variants(self.right)
+        keys, word = _variants(self.correct_words)
         keys, first = np.unique(keys, return_index=True)
         return KeyIndex(keys), word[first].astype(np.int64)
 
@@ -47,7 +45,7 @@ def _variants(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
 
 @njit(cache=True, nogil=True)
 def _hash_variants(letters: NDArray[np.uint32], bounds: NDArray[np.int64]) -> NDArray[np.uint64]:
-    """For each letter, its word without it; for a first letter, the whole word."""
+    """For each letter, the hash of its word without that letter. A first letter is never dropped."""
     keys = np.empty(len(letters), np.uint64)
     for word in range(len(bounds) - 1):
         for dropped in range(bounds[word], bounds[word + 1]):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.evidence.subwords import Subwords
+from msc_lib.coloring.subwords import Subwords
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.words import UNKNOWN
@@ -20,7 +20,7 @@ _LEVELS = 127
 class Table:
     keys: NDArray[np.uint64]  # ascending
     rows: NDArray[np.int8]
-    steps: NDArray[np.float32]  # for each column, the value of 1
+    steps: NDArray[np.float32]  # for each column, the weight that a stored 1 stands for
 
     @classmethod
     def of(cls, keys: NDArray[np.uint64], weights: NDArray[np.floating]) -> "Table":
@@ -32,7 +32,7 @@ class Table:
 
     @classmethod
     def of_words(cls, subwords: Subwords, weights: NDArray[np.floating]) -> "Table":
-        """A row for each whole word. The first number's stands for all numbers."""
+        """A row for each whole word. Numbers share one key, which gets the first number's row."""
         keys, first = np.unique(subwords.whole_words().keys, return_index=True)
         return cls.of(keys, weights[first])
 

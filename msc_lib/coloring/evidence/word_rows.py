@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
 from msc_lib.coloring.evidence.shape import CHAPTER_COUNT
-from msc_lib.coloring.evidence.subwords import Subwords
 from msc_lib.coloring.evidence.table import Table
+from msc_lib.coloring.subwords import Subwords
 from msc_lib.text.ragged import spread
 from msc_lib.text.words import intern
 

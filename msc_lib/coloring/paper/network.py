@@ -7,16 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from msc_lib.coloring.paper.shape import (
-    CHAPTER_COUNT,
-    EMBEDDING,
-    PHRASE_UNITS,
-    WINDOW,
-    WORD_UNITS,
-    Layout,
-    median_places,
-)
-from msc_lib.text.compiled import CAN_COMPILE
+from msc_lib.coloring.paper.shape import CHAPTER_COUNT, EMBEDDING, PHRASE_UNITS, WINDOW, WORD_UNITS, Layout
 
 _MOST_STEPS = 32_768  # cuDNN refuses a sequence of 65,536
 
@@ -43,12 +34,8 @@ class BiGRU(nn.Module):
         super().__init__()
         self.ahead, self.behind = nn.GRU(inputs, units), nn.GRU(inputs, units)
 
-    def forward(self, inputs: Tensor, index: NDArray[np.int64], bounds: NDArray[np.int64], compiled: bool) -> Tensor:
+    def forward(self, inputs: Tensor, index: NDArray[np.int64], bounds: NDArray[np.int64]) -> Tensor:
         """Step `i` reads `inputs[index[i]]`, and `bounds` parts the steps into notes."""
-        if compiled:
-            from msc_lib.coloring.paper.cpu_gru import compiled_gru
-
-            return compiled_gru([self.ahead, self.behind], inputs, index, bounds)
         rows, edges = to_device(index, inputs.device), to_device(bounds, inputs.device)
         positions, _ = _grid(edges, int(np.diff(bounds).max()))
         steps = torch.arange(len(index), device=inputs.device)
@@ -68,37 +55,30 @@ def _run(gru: nn.GRU, inputs: Tensor, rows: Tensor, step: Tensor, note: Tensor) 
 
 
 class PaperNetwork(nn.Module):
-    """`compiled` says whether the CPU runs our kernels or, as a GPU does, torch's own."""
-
-    def __init__(self, vectors: NDArray[np.float32], compiled: bool = CAN_COMPILE) -> None:
+    def __init__(self, vectors: NDArray[np.float32]) -> None:
         super().__init__()
         self.embedding = nn.Parameter(torch.cat([torch.zeros(1, EMBEDDING), torch.tensor(vectors)]))
         self.word_gru = BiGRU(EMBEDDING, WORD_UNITS)
         self.word_output = nn.Linear(2 * WORD_UNITS, CHAPTER_COUNT)
         self.phrase_gru = BiGRU(WINDOW * CHAPTER_COUNT, PHRASE_UNITS)
         self.phrase_output = nn.Linear(2 * PHRASE_UNITS, CHAPTER_COUNT)
-        self.compiled = compiled
 
     def phrases(self, layout: Layout) -> Tensor:
         """The logits of each phrase."""
-        device, compiled = self.embedding.device, self.compiled and not self.embedding.is_cuda
-        if compiled:
+        if self.embedding.is_cuda:
+            vectors: Tensor = self.embedding
+            index = layout.rows.astype(np.int64)
+        else:  # a gradient for the whole vocabulary would take a CPU longer than the GRUs do
             rows, index = np.unique(layout.rows, return_inverse=True)
-            vectors = nn.functional.embedding(to_device(rows, device), self.embedding, sparse=True)
-        else:
-            vectors, index = self.embedding, layout.rows.astype(np.int64)
-        words = self.word_output(self.word_gru(vectors, index, layout.bounds, compiled)).sigmoid()
+            vectors = nn.functional.embedding(torch.from_numpy(rows), self.embedding, sparse=True)
+        words = self.word_output(self.word_gru(vectors, index, layout.bounds)).sigmoid()
         windows = torch.cat([words[shift : len(words) - WINDOW + 1 + shift] for shift in range(WINDOW)], dim=1)
-        logits: Tensor = self.phrase_output(
-            self.phrase_gru(windows, layout.phrase_start, layout.phrase_bounds, compiled)
-        )
+        logits: Tensor = self.phrase_output(self.phrase_gru(windows, layout.phrase_start, layout.phrase_bounds))
         return logits
 
     def forward(self, layout: Layout) -> Tensor:
         """The logits of each note. The sigmoid keeps order, so the median logit is the median probability's."""
         logits, bounds = self.phrases(layout), layout.phrase_bounds
-        if self.compiled and not logits.is_cuda:
-            return logits.gather(0, torch.from_numpy(median_places(logits.detach().numpy(), bounds)))
         edges = to_device(bounds, logits.device)
         positions, past_end = _grid(edges, int(np.diff(bounds).max()))
         steps = logits.detach()[positions].masked_fill(past_end[:, :, None], torch.nan).nanmedian(dim=0).indices

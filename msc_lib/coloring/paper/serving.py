@@ -1,16 +1,17 @@
 """Colors notes with the paper's model."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msc_lib.coloring.negation import find_negated
 from msc_lib.coloring.paper.forward import ForwardPass
-from msc_lib.coloring.paper.shape import CHAPTER_COUNT, Layout, median_places
-from msc_lib.coloring.paper.tagging import tag_words
+from msc_lib.coloring.paper.shape import CHAPTER_COUNT, WINDOW, Layout, median_places
 from msc_lib.coloring.result import Coloring
 from msc_lib.coloring.segments import build_segments
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.models.files import Model
 from msc_lib.text.batch import TextBatch
+from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import runs_within, spread
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import tokenize
@@ -52,3 +53,32 @@ class PaperColorer:
         negated = find_negated(tokens.words, tokens.word, tokens.gap)
         segments = build_segments(tokens, chapter, score, negated, across_sentences=True)
         return Coloring(probabilities, probabilities >= self._threshold, segments)
+
+
+@njit(cache=True, nogil=True)
+def tag_words(
+    phrases: NDArray[np.float32], phrase_bounds: NDArray[np.int64], bounds: NDArray[np.int64], threshold: float
+) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Each word's chapter and score, by the paper's section 6.4: it takes a chapter when all of its phrases do.
+
+    Word t is in the phrases that start from t-4 to t. Its score is the lowest of their probabilities.
+    """
+    label, strength = np.empty(len(phrases), np.int8), np.empty(len(phrases), np.float32)
+    for phrase in range(len(phrases)):
+        best, highest = 0, phrases[phrase, 0]
+        for chapter in range(1, phrases.shape[1]):
+            if phrases[phrase, chapter] > highest:
+                best, highest = chapter, phrases[phrase, chapter]
+        label[phrase], strength[phrase] = best if highest >= threshold else NO_CHAPTER, highest
+
+    tag, score = np.empty(bounds[-1], np.int8), np.empty(bounds[-1], np.float32)
+    for note in range(len(bounds) - 1):
+        for word in range(bounds[note], bounds[note + 1]):
+            own = phrase_bounds[note] + word - bounds[note]
+            first, last = max(own - WINDOW + 1, phrase_bounds[note]), min(own, phrase_bounds[note + 1] - 1)
+            agreed, lowest = label[last], strength[last]
+            for phrase in range(first, last):
+                agreed = agreed if label[phrase] == agreed else NO_CHAPTER
+                lowest = min(lowest, strength[phrase])
+            tag[word], score[word] = agreed, lowest
+    return tag, score

@@ -18,7 +18,7 @@ def balance(work: Workspace, params: ColorerParams) -> Counts:
     chapters = {fit: read_bags(work, params, SPLITS_OF[fit]).chapters for fit in fits(params)}
     weights: dict[Fit, NDArray[np.float64]] = {}
     for fit in chapters:
-        weights[fit] = balanced_weights(chapters[fit], params.balance_multiplier, params.settings.balance_strength)
+        weights[fit] = balanced_weights(chapters[fit], params.balance_multiplier, params.schedule.balance_strength)
         work.write_table(weights_file(fit), pa.table({"weight": weights[fit]}))
 
     masks, drawn = chapters["train"], weights["train"]

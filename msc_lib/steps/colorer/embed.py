@@ -13,7 +13,7 @@ from msc_lib.store.workspace import Counts, Workspace
 
 
 def embed(work: Workspace, params: ColorerParams) -> Counts:
-    if params.preset != "paper":
+    if not params.design.has_word_vectors:
         return {"vectors": "none: the default colorer starts from ICD's titles"}
     # gensim takes a second to import, which the default preset need not wait for.
     from msc_lib.coloring.paper.word2vec import read_vectors, train_vectors

@@ -17,8 +17,7 @@ from msc_lib.errors import MscError
 from msc_lib.models.files import Model
 from msc_lib.models.metric import Metric
 from msc_lib.sources.source import in_batches, text_bytes
-from msc_lib.steps.colorer.sample import read_admissions
-from msc_lib.steps.colorer.split_notes import split_parts
+from msc_lib.steps.colorer.sample import read_admissions, split_parts
 from msc_lib.steps.extracted import ADMISSIONS_FILE, EVIDENCE_FILE
 from msc_lib.store.workspace import Workspace
 from msc_lib.text.batch import TextBatch

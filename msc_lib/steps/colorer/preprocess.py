@@ -11,8 +11,7 @@ from msc_lib.errors import MscError
 from msc_lib.models.metric import Metric
 from msc_lib.sources.source import in_batches
 from msc_lib.steps.colorer.budget import Budget
-from msc_lib.steps.colorer.sample import NOTES_FILE, TOKENS, TOKENS_FOLDER, WORDS_FILE, read_admissions
-from msc_lib.steps.colorer.split_notes import split_parts
+from msc_lib.steps.colorer.sample import NOTES_FILE, TOKENS, TOKENS_FOLDER, WORDS_FILE, read_admissions, split_parts
 from msc_lib.steps.extracted import ADMISSIONS_FILE
 from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.batch import TextBatch
@@ -34,7 +33,7 @@ def preprocess(work: Workspace, params: ColorerParams) -> Counts:
     counts: Counts = {}
     for split in SPLITS if params.refit else SPLITS[:2]:
         available = admissions["chapters"].to_numpy()[admissions["split"].to_numpy() == 0] if split == "train" else None
-        budget = Budget(int(params.settings.training_tokens * _SHARE_OF_BUDGET[split]), available)
+        budget = Budget(int(params.schedule.training_tokens * _SHARE_OF_BUDGET[split]), available)
         for part in _tokenized(work, params, split, admissions, budget, numbers):
             work.write_table(f"{TOKENS_FOLDER}/{split}/{len(kept):06}.parquet", part)
             lengths = part["word"].combine_chunks().value_lengths()
@@ -76,7 +75,7 @@ def _tokenized(
             notes = batch.filter(budget.candidates(*billing(batch)))
             tokens, (ids, chapters) = tokenize(TextBatch(notes["text"].to_pylist())), billing(notes)
             note = row_of(tokens.bounds)
-            wanted = is_content(tokens.words)[tokens.word] if params.preset == "paper" else np.ones(len(note), np.bool_)
+            wanted = (is_content(tokens.words) | (not params.design.drops_stop_words))[tokens.word]
             lengths = np.bincount(note[wanted], minlength=len(notes))
             offers = zip(ids.tolist(), chapters.tolist(), lengths.tolist(), strict=True)
             taken = np.array([offer[2] > 0 and budget.take(*offer) for offer in offers], np.bool_)

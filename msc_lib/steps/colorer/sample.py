@@ -1,22 +1,23 @@
-"""The tokenized sample that `preprocess` leaves for the later steps."""
+"""What the steps read from the work folder: the extracted notes, and the sample that `preprocess` tokenizes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.params import ColorerParams
-from msc_lib.steps.extracted import ADMISSIONS_FILE
+from msc_lib.steps.extracted import ADMISSIONS_FILE, NOTES_FOLDER
 from msc_lib.store.workspace import Workspace
 from msc_lib.text.patients import SPLITS, Split
 from msc_lib.text.ragged import bounds_of
 from msc_lib.text.words import Words
 
 TOKENS_FOLDER = "tokens"  # holds a folder for each split, with a row for each note
-TOKENS = pa.schema([("admission", pa.int64()), ("word", pa.list_(pa.int32())), ("gap", pa.list_(pa.uint8()))])
+TOKENS = pa.schema([("admission", pa.int64()), ("word", pa.list_(pa.int32())), ("boundary", pa.list_(pa.uint8()))])
 NOTES_FILE = "sampled_notes.parquet"  # the same rows, with their split and their number of tokens
 WORDS_FILE = "words.parquet"
 Fit = Literal["train", "refit"]  # a refit is a second training, on every split
@@ -47,13 +48,15 @@ def read_bags(work: Workspace, params: ColorerParams, splits: Sequence[Split]) -
     admission, note_bounds = notes["admission"].to_numpy()[chosen], bounds_of(notes["tokens"].to_numpy()[chosen])
     words = Words.of(work.read_table(WORDS_FILE)["word"].to_pylist())
 
-    word, gap = np.empty(note_bounds[-1], np.int32), np.empty(note_bounds[-1], np.uint8)
+    word, boundary = np.empty(note_bounds[-1], np.int32), np.empty(note_bounds[-1], np.uint8)
     counts, pieces = np.zeros(len(words), np.int64), [slice(0, 0)]
     for split in splits:
         for part in work.read_parts(f"{TOKENS_FOLDER}/{split}"):
-            part_word, part_gap = (part[name].combine_chunks().flatten().to_numpy() for name in ("word", "gap"))
+            part_word, part_boundary = (
+                part[name].combine_chunks().flatten().to_numpy() for name in ("word", "boundary")
+            )
             pieces.append(slice(pieces[-1].stop, pieces[-1].stop + len(part_word)))
-            word[pieces[-1]], gap[pieces[-1]] = part_word, part_gap
+            word[pieces[-1]], boundary[pieces[-1]] = part_word, part_boundary
             counts += np.bincount(part_word, minlength=len(words))
     by_count = np.lexsort((words.hashes, -counts))
     rank = np.argsort(by_count).astype(np.int32)
@@ -61,7 +64,7 @@ def read_bags(work: Workspace, params: ColorerParams, splits: Sequence[Split]) -
         word[piece] = rank[word[piece]]
 
     opens_bag = np.ones(len(admission) + 1, np.bool_)
-    if params.preset != "paper":
+    if params.design.pools_admissions:
         opens_bag[1:-1] = np.diff(admission) != 0
     first_note = np.flatnonzero(opens_bag)
     distinct, of_bag = np.unique(admission[first_note[:-1]], return_inverse=True)
@@ -70,7 +73,7 @@ def read_bags(work: Workspace, params: ColorerParams, splits: Sequence[Split]) -
     return Bags(
         words.take(by_count[: np.count_nonzero(counts)]),
         word,
-        gap,
+        boundary,
         note_bounds,
         first_note,
         billed["chapters"].to_numpy()[of_bag],
@@ -82,3 +85,8 @@ def read_admissions(work: Workspace, admissions: NDArray[np.int64]) -> pa.Table:
     """The row of each of these admissions."""
     table = work.read_table(ADMISSIONS_FILE).sort_by("admission")
     return table.take(np.searchsorted(table["admission"].to_numpy(), admissions))
+
+
+def split_parts(work: Workspace, split: Split) -> Iterator[pa.Table]:
+    """Streams the extracted notes of one split. Any beginning of the stream is a random sample of patients."""
+    return (part.filter(pc.equal(part["split"], SPLITS.index(split))) for part in work.read_parts(NOTES_FOLDER))

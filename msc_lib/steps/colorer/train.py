@@ -28,7 +28,7 @@ def train(work: Workspace, params: ColorerParams) -> Counts:
     log.info("Training on %s.", device.type)
     params = replace(params, max_epochs=params.epochs_for(count_tokens(work, "train")))
     validation = read_bags(work, params, ["validation"])
-    learner, progress = _fit(work, params, device, "train", validation, params.settings.max_epochs)
+    learner, progress = _fit(work, params, device, "train", validation, params.schedule.max_epochs)
     with torch.no_grad():
         config: dict[str, Any] = {"preset": params.preset, **learner.calibrate(validation)}
     if params.refit:
@@ -56,14 +56,9 @@ def _fit(
     work: Workspace, params: ColorerParams, device: torch.device, fit: Fit, validation: Bags | None, epochs: int
 ) -> tuple[Learner, Progress]:
     def new_learner() -> Learner:
-        bags = read_bags(work, params, SPLITS_OF[fit])
-        if params.preset == "paper":
-            from msc_lib.coloring.paper.training import PaperLearner
-
-            return PaperLearner(bags, params, device, safetensors.numpy.load(work.get(vectors_file(fit)))["vectors"])
-        from msc_lib.coloring.evidence.training import EvidenceLearner
-
-        return EvidenceLearner(bags, params, device)
+        design = params.design
+        vectors = safetensors.numpy.load(work.get(vectors_file(fit)))["vectors"] if design.has_word_vectors else None
+        return design.new_learner(read_bags(work, params, SPLITS_OF[fit]), params, device, vectors)
 
     checkpoint = Checkpoint(work, f"{CHECKPOINTS_FOLDER}/{fit}.safetensors")
     weights = work.read_table(weights_file(fit))["weight"].to_numpy()

@@ -8,8 +8,7 @@ import pytest
 import torch
 
 from msc_lib.coloring.bags import Bags
-from msc_lib.coloring.evidence.training import EvidenceLearner
-from msc_lib.coloring.params import ColorerParams
+from msc_lib.coloring.evidence.training import EvidenceLearner, prepare_learner
 from msc_lib.coloring.result import Colorer
 from msc_lib.coloring.serving import open_colorer
 from msc_lib.coloring.trainer import train_batches
@@ -76,7 +75,7 @@ def training_bags() -> Bags:
 def learner(training_bags: Bags) -> EvidenceLearner:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    learner, rng = EvidenceLearner(training_bags, ColorerParams(), torch.device("cpu")), np.random.default_rng(0)
+    learner, rng = prepare_learner(training_bags, torch.device("cpu")), np.random.default_rng(0)
     for epoch in range(EPOCHS):
         train_batches(learner, learner.batches(np.ones(len(training_bags)), rng), epoch, EPOCHS)
     learner.network.eval()

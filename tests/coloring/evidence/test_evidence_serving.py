@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from msc_lib.coloring.serving import open_colorer
 from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.text.batch import TextBatch
 
@@ -73,7 +76,7 @@ def test_the_term_of_a_name_is_its_diagnosis_and_not_its_qualifier(colorer):
     assert [found.terms[each] for each in found.term] == ["diabetes mellitus"]
 
 
-def test_the_small_print_of_titles_is_no_evidence(colorer):
+def test_the_boilerplate_of_titles_is_no_evidence(colorer):
     assert colors(colorer, "Physical exam. Exam unknown. Blood type. Size equals dates. Skin. The disease.") == []
 
 
@@ -92,7 +95,7 @@ def test_a_small_word_does_not_split_a_segment(colorer):
     assert colors(colorer, "Anemia of anemia, or anemia")[0] == ("Anemia of anemia", "Blood")
 
 
-def test_a_denied_finding_keeps_its_color_and_predicts_nothing(colorer):
+def test_a_negated_finding_keeps_its_color_and_predicts_nothing(colorer):
     coloring = colorer.color(TextBatch(["No pneumonia.", "Now pneumonia."]))
     assert [CHAPTERS[each].name for each in coloring.segments.chapter] == ["Respiratory"] * 2
     assert coloring.segments.negated.tolist() == [True, False]
@@ -123,3 +126,13 @@ def test_a_notes_result_does_not_depend_on_its_batch(colorer, texts):
 
 def test_the_stored_model_spells_out_no_word_of_the_notes(model):
     assert not any(b"zorblat" in content for content in model.to_files().values())
+
+
+def test_a_model_is_served_with_its_own_settings_or_else_with_the_first_releases(model):
+    def first_segment(config):
+        return colors(open_colorer(replace(model, config=config)), "Anemia of anemia")[0][0]
+
+    stored = model.config["settings"]
+    no_bridges = stored | {"phrases": stored["phrases"] | {"longest_bridge": 0}}
+    assert first_segment(model.config | {"settings": no_bridges}) == "Anemia"
+    assert first_segment({key: each for key, each in model.config.items() if key != "settings"}) == "Anemia of anemia"

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from msc_lib.coloring.evidence.calibration import Scale
 from msc_lib.coloring.evidence.forward import Logits
 from msc_lib.coloring.evidence.phrases import color_phrases
-from msc_lib.coloring.evidence.scale import Scale
+from msc_lib.coloring.settings import CURRENT
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.tokens import tokenize
 
@@ -41,4 +42,4 @@ def test_a_phrase_takes_the_chapter_of_the_word_that_names_a_diagnosis(text, exp
     chapter, logit, share = np.array([WORDS[each] for each in tokens.words.strings], np.float32).reshape(-1, 3).T
     unused, unnamed = np.zeros((1, 17), np.float32), np.full(len(tokens.word), -1, np.int8)
     logits = Logits(chapter.astype(np.int8)[tokens.word], logit[tokens.word], unused, unused, share)
-    assert color_phrases(tokens, logits, unnamed, Scale(1, [0] * 17, [0] * 17))[0].tolist() == expected
+    assert color_phrases(tokens, logits, unnamed, Scale(1, [0] * 17, [0] * 17), CURRENT.phrases)[0].tolist() == expected

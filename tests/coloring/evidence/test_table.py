@@ -1,8 +1,8 @@
 import numpy as np
 
 from msc_lib.coloring.evidence.spelling import Speller
-from msc_lib.coloring.evidence.subwords import Subwords
 from msc_lib.coloring.evidence.table import Table
+from msc_lib.coloring.subwords import Subwords
 from msc_lib.text.words import Words
 
 
@@ -35,5 +35,5 @@ def test_a_table_of_zeros_keeps_no_row():
 
 def test_only_long_unknown_words_are_corrected():
     words = Words.of(["pnuemonia", "pneumona", "pneumonnia", "pneumonic", "cancel", "neumonia"])
-    corrected = Speller(Words.of(["pneumonia", "cancer"])).correct(words, np.arange(len(words)) != 3)
+    corrected = Speller(Words.of(["pneumonia", "cancer"])).correct(words, np.arange(len(words)) != 3, shortest=7)
     assert corrected.strings == ["pneumonia"] * 3 + ["pneumonic", "cancel", "neumonia"]

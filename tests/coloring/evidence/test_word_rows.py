@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from msc_lib.coloring.evidence import word_rows
-from msc_lib.coloring.evidence.subwords import Subwords
 from msc_lib.coloring.evidence.word_rows import RowAdagrad, WordRows
+from msc_lib.coloring.subwords import Subwords
 from msc_lib.text.words import Words
 
 SUBWORDS = Subwords.of(Words.of(["nephritis", "nephrosis", "neuritis", "fever"]))

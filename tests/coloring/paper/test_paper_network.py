@@ -8,8 +8,8 @@ from benchmarks.plain_colorer import PlainColorer
 from msc_lib.coloring.paper import network as network_module
 from msc_lib.coloring.paper.forward import ForwardPass
 from msc_lib.coloring.paper.network import PaperNetwork
+from msc_lib.coloring.paper.serving import tag_words
 from msc_lib.coloring.paper.shape import EMBEDDING, Layout, median_places
-from msc_lib.coloring.paper.tagging import tag_words
 from msc_lib.coloring.serving import open_colorer
 from msc_lib.models.files import Model
 from msc_lib.text.batch import TextBatch
@@ -21,9 +21,9 @@ NOTES = [[3, 1, 4, 1, 5, 8, 2, 6, 5, 3], [2, 7], [1, 8, 2, 8, 1, 0, 4], [5, 5, 5
 word_lists = st.lists(st.sampled_from([*VOCABULARY, "Unseen", "of", "12", ".", "\n", "😀", "[**Name**]"]), max_size=40)
 
 
-def new_network(compiled):
+def new_network():
     torch.manual_seed(1)
-    network = PaperNetwork(np.random.default_rng(0).standard_normal((len(VOCABULARY), EMBEDDING), "f4"), compiled)
+    network = PaperNetwork(np.random.default_rng(0).standard_normal((len(VOCABULARY), EMBEDDING), "f4"))
     for weight in network.parameters():
         weight.data *= 2
     return network
@@ -36,7 +36,7 @@ def layout_of(notes):
 
 @pytest.fixture(scope="module")
 def model():
-    tensors = {name: value.numpy() for name, value in new_network(True).state_dict().items()}
+    tensors = {name: value.numpy() for name, value in new_network().state_dict().items()}
     return Model({"preset": "paper", "threshold": 0.5}, tensors | {"vocabulary": Words.of(VOCABULARY).to_tensor()})
 
 
@@ -67,9 +67,8 @@ def by_the_equations(tensors, note):
     return stage("phrase", [words[start : start + 5].ravel() for start in range(len(words) - 4)])
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-def test_the_network_follows_the_equations_for_each_note_of_a_ragged_batch(model, compiled):
-    expected, network = [by_the_equations(model.tensors, note) for note in NOTES], new_network(compiled)
+def test_the_network_follows_the_equations_for_each_note_of_a_ragged_batch(model):
+    expected, network = [by_the_equations(model.tensors, note) for note in NOTES], new_network()
     medians = [np.sort(phrases, axis=0)[(len(phrases) - 1) // 2] for phrases in expected]
     with torch.no_grad():
         np.testing.assert_allclose(network.phrases(layout_of(NOTES)).sigmoid(), np.vstack(expected), atol=1e-5)
@@ -80,17 +79,8 @@ def test_the_light_forward_pass_agrees_with_torch_on_a_long_note(model, monkeypa
     monkeypatch.setattr(network_module, "_MOST_STEPS", 300)
     layout = layout_of([np.random.default_rng(0).integers(9, size=1000), *NOTES])
     with torch.no_grad():
-        expected = new_network(False).phrases(layout).sigmoid()
+        expected = new_network().phrases(layout).sigmoid()
     np.testing.assert_allclose(ForwardPass(model.tensors)(layout), expected, atol=1e-4)
-
-
-def test_the_compiled_gradients_are_those_of_torch():
-    networks = new_network(True), new_network(False)
-    for network in networks:
-        (network(layout_of(NOTES)) * torch.linspace(-1, 1, 4 * 17).view(4, 17)).sum().backward()
-    for ours, theirs in zip(*(network.parameters() for network in networks), strict=True):
-        assert theirs.grad.abs().max() > 1e-3
-        np.testing.assert_allclose(ours.grad.to_dense(), theirs.grad, atol=1e-4)
 
 
 def test_the_median_is_the_lower_middle_value_of_each_note():

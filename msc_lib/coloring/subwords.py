@@ -67,7 +67,7 @@ def _hash_ngrams(
 
 @njit(cache=True, nogil=True)
 def _respell(word: NDArray[np.uint32], sounds: NDArray[np.uint32]) -> int:
-    """Levels the ways to spell Greek and Latin roots: "haemorrhage" and "hemorragia" both begin "emorag"."""
+    """Evens out the spellings of Greek and Latin roots: "haemorrhage" and "hemorragia" both begin "emorag"."""
     sounds[0] = _EDGE
     length = 1
     for at in range(min(len(word), LONGEST_SPELLING)):

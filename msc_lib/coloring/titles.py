@@ -9,8 +9,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.evidence.shape import CHAPTER_COUNT
-from msc_lib.icd.chapters import CHAPTER_RANGES, NO_CHAPTER
+from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS, NO_CHAPTER
 from msc_lib.icd.descriptions import Description, diagnosis_titles, procedure_titles
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.ragged import row_of, spread
@@ -18,15 +17,15 @@ from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import PAUSE, Tokens, tokenize
 from msc_lib.text.words import UNKNOWN, Words
 
-SYNONYM = "0:"  # begins their codes: a version that no site bills in
+SYNONYM = "0:"  # begins a synonym's made-up code, as "9:" begins an ICD-9 code
 _TIMES_EACH_SYNONYM = 3  # a short form has few subwords, and needs more steps to gain as much evidence
 _BOILERPLATE = Words.of(
     "unspecified specified without elsewhere classified due site encounter initial mention nos nec".split()  # noqa: SIM905
 )
 
 
-def is_telling(words: Words) -> NDArray[np.bool_]:
-    """Neither a function word, a number, nor the small print of a title."""
+def is_informative(words: Words) -> NDArray[np.bool_]:
+    """Neither a function word, a number, nor the boilerplate of a title."""
     return np.asarray(is_content(words) & (_BOILERPLATE.find(words) == UNKNOWN) & (np.diff(words.bounds) > 2))
 
 
@@ -44,19 +43,19 @@ class Titles:
         order = np.argsort(np.diff(bounds), kind="stable")
         positions, ordered_bounds = spread(bounds[order], bounds[order + 1])
         title = order[row_of(ordered_bounds)]
-        use = self.tokens.word[positions].astype(np.int64) * (CHAPTER_COUNT + 1) + self.chapter[title]
+        use = self.tokens.word[positions].astype(np.int64) * (len(CHAPTERS) + 1) + self.chapter[title]
         by_use = np.argsort(use, kind="stable")
         use = use[by_use]
         early = np.append(np.ones(times, np.bool_), use[times:] != use[:-times])
         return np.unique(title[by_use[early]])
 
     def words_of(self, code: str) -> NDArray[np.intp]:
-        """The telling words of its title. A code that has none takes those that most of its nearest relatives share."""
+        """The informative words of its title. A code with no title takes those that most codes like it share."""
         while (first := bisect_left(self.codes, code)) == (after := bisect_left(self.codes, code + "~")):
             code = code[:-1]
         bounds = self.tokens.bounds
         words, counts = np.unique(self.tokens.word[bounds[first] : bounds[after]], return_counts=True)
-        return np.asarray(words[(2 * counts >= after - first) & self._telling[words]], np.intp)
+        return np.asarray(words[(2 * counts >= after - first) & self._informative[words]], np.intp)
 
     @cached_property
     def categories_using(self) -> NDArray[np.intp]:
@@ -75,7 +74,7 @@ class Titles:
         """For each word, the most that it makes up of a diagnosis: "fever" is all of one, "renal" never is."""
         title = row_of(self.tokens.bounds[: len(self.codes) + 1])
         word = self.tokens.word[: len(title)]
-        weight = self.rarity[word] * self._telling[word]
+        weight = self.rarity[word] * self._informative[word]
         shares = np.zeros(len(self.tokens.words))
         np.maximum.at(shares, word, weight / np.maximum(np.bincount(title, weight), 1e-6)[title])
         return shares
@@ -85,15 +84,15 @@ class Titles:
         return np.asarray(np.log(2 * self.categories_using.max() / np.maximum(self.categories_using, 1)))
 
     def word_pairs(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The left and the right word, wherever two telling words touch in a diagnosis."""
+        """The left and the right word, wherever two informative words touch in a diagnosis."""
         end = self.tokens.bounds[len(self.codes)]
         left, right = self.tokens.word[: end - 1], self.tokens.word[1:end]
-        touching = (self.tokens.gap[1:end] < PAUSE) & self._telling[left] & self._telling[right]
+        touching = (self.tokens.gap[1:end] < PAUSE) & self._informative[left] & self._informative[right]
         return left[touching], right[touching]
 
     @cached_property
-    def _telling(self) -> NDArray[np.bool_]:
-        return is_telling(self.tokens.words)
+    def _informative(self) -> NDArray[np.bool_]:
+        return is_informative(self.tokens.words)
 
 
 def _synonyms() -> list[Description]:

@@ -1,0 +1,88 @@
+"""The two colorers that can be trained, and all that differs between them. No other module asks which one it has.
+
+DAG files import this table, and serving must not import torch, so each function imports its own code when called.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import torch
+
+    from msc_lib.coloring.bags import Bags
+    from msc_lib.coloring.learner import Learner
+    from msc_lib.coloring.linear import Floats
+    from msc_lib.coloring.params import ColorerParams
+    from msc_lib.coloring.result import Colorer
+    from msc_lib.models.files import Model
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The parameters whose default depends on the preset."""
+
+    training_tokens: int
+    max_epochs: int
+    patience: int | None
+    balance_strength: float
+
+
+@dataclass(frozen=True)
+class Preset:
+    schedule: Schedule
+    enough_tokens: int | None  # over all epochs: a large sample gets only as many epochs as it takes to read these
+    drops_stop_words: bool  # and numbers
+    pools_admissions: bool  # whether a training example is an admission, or else one note
+    has_word_vectors: bool
+    new_learner: Callable[["Bags", "ColorerParams", "torch.device", "Floats | None"], "Learner"]
+    open_colorer: Callable[["Model"], "Colorer"]
+
+
+def _default_learner(bags: "Bags", _params: "ColorerParams", device: "torch.device", _: "Floats | None") -> "Learner":
+    from msc_lib.coloring.evidence.training import prepare_learner
+
+    return prepare_learner(bags, device)
+
+
+def _default_colorer(model: "Model") -> "Colorer":
+    from msc_lib.coloring.evidence.serving import EvidenceColorer
+
+    return EvidenceColorer(model)
+
+
+def _paper_learner(
+    bags: "Bags", params: "ColorerParams", device: "torch.device", vectors: "Floats | None"
+) -> "Learner":
+    from msc_lib.coloring.paper.training import PaperLearner
+
+    assert vectors is not None
+    return PaperLearner(bags, params, device, vectors)
+
+
+def _paper_colorer(model: "Model") -> "Colorer":
+    from msc_lib.coloring.paper.serving import PaperColorer
+
+    return PaperColorer(model)
+
+
+PRESETS: dict[str, Preset] = {
+    "default": Preset(
+        Schedule(training_tokens=20_000_000, max_epochs=10, patience=None, balance_strength=0.0),
+        enough_tokens=10_000_000,
+        drops_stop_words=False,
+        pools_admissions=True,
+        has_word_vectors=False,
+        new_learner=_default_learner,
+        open_colorer=_default_colorer,
+    ),
+    "paper": Preset(
+        Schedule(training_tokens=40_000_000, max_epochs=100, patience=10, balance_strength=1.0),
+        enough_tokens=None,
+        drops_stop_words=True,
+        pools_admissions=False,
+        has_word_vectors=True,
+        new_learner=_paper_learner,
+        open_colorer=_paper_colorer,
+    ),
+}
