@@ -13,17 +13,20 @@ RUN pip wheel --no-deps --wheel-dir /dist /src && cp /src/constraints.txt /dist
 
 # What a pod runs. PyTorch's usual build brings the CUDA libraries, and the node brings the driver.
 FROM python:${PYTHON_VERSION}-slim AS step
+# cpu, cuda (PyPI's build), or another of PyTorch's builds, such as cu126 for an older driver.
 ARG TORCH=cpu
 ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/dist/constraints.txt
 COPY constraints.txt /dist/
-RUN [ "$TORCH" = cuda ] || pip install --index-url https://download.pytorch.org/whl/cpu --no-deps torch
+RUN [ "$TORCH" = cuda ] || pip install --index-url "https://download.pytorch.org/whl/$TORCH" --no-deps torch
 COPY --from=wheel /dist /dist
 RUN pip install "$(echo /dist/*.whl)[train]" && useradd --uid 10001 --create-home msc
-# Or each pod would begin by compiling its loops.
+# Compile numba's loops now, so that each pod need not.
 COPY docker/step /opt/msc
 RUN /opt/msc/compile-loops.sh
 ENV PATH=/opt/msc:$PATH
-# By number, or Kubernetes cannot tell that it is not root.
+# GKE mounts the driver here, and leaves it to the image to look. NVIDIA's container runtime mounts what is named.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64 NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# Kubernetes can check runAsNonRoot only for a numeric user.
 USER 10001
 WORKDIR /tmp
 CMD ["msc", "--help"]
@@ -40,3 +43,12 @@ COPY plugins ${AIRFLOW_HOME}/plugins
 FROM airflow AS airflow-with-torch
 RUN pip install --index-url https://download.pytorch.org/whl/cpu --no-deps torch \
     && pip install "$(echo /dist/*.whl)[train]"
+
+# MinIO for compose.yaml. Its own images are no longer maintained, so this is conda-forge's build, as in `msc up`.
+FROM mambaorg/micromamba:2 AS minio-package
+RUN micromamba create --yes --prefix /tmp/minio --override-channels --channel conda-forge "minio-server >=2025.01.20"
+
+# The program is static. Python is for the health check.
+FROM python:${PYTHON_VERSION}-slim AS minio
+COPY --from=minio-package /tmp/minio/bin/minio /usr/local/bin/
+ENTRYPOINT ["minio"]

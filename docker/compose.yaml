@@ -9,6 +9,8 @@ x-airflow: &airflow
   depends_on:
     migrate: { condition: service_completed_successfully }
   volumes: [logs:/opt/airflow/logs]
+  # For a MIMIC database on this machine. On Linux, Docker does not define the name by itself.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   environment: &environment
     AIRFLOW__CORE__EXECUTOR: LocalExecutor
     AIRFLOW__CORE__PARALLELISM: ${MSC_PARALLELISM:-4}
@@ -52,7 +54,7 @@ services:
       retries: 24
 
   minio:
-    image: ${MINIO_IMAGE:-quay.io/minio/minio:RELEASE.2025-01-20T14-49-07Z}
+    build: { context: .., dockerfile: docker/Dockerfile, target: minio }
     restart: unless-stopped
     command: [server, /data]
     environment:
@@ -62,7 +64,7 @@ services:
       MINIO_UPDATE: "off"
     volumes: [minio:/data]
     healthcheck:
-      test: [CMD, mc, ready, local]
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9000/minio/health/cluster')"]
       interval: 5s
       retries: 24
 

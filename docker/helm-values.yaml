@@ -22,6 +22,21 @@ config:
 scheduler:
   serviceAccount:
     name: msc-launcher
+  safeToEvict: false # the autoscaler would kill its running tasks
+  resources:
+    # `extract` runs here, and writes the notes to temporary files.
+    requests: { cpu: "2", memory: 8Gi, ephemeral-storage: 20Gi }
+apiServer:
+  resources:
+    requests: { cpu: 500m, memory: 2Gi } # the viewer loads the models to annotate a pasted note
+dagProcessor:
+  resources:
+    requests: { cpu: 250m, memory: 1Gi }
+# With LocalExecutor, this sizes the scheduler's claim for task logs. The chart's default is 100Gi.
+workers:
+  celery:
+    persistence:
+      size: 10Gi
 # kubernetes/rbac.yaml grants less than the chart's own role would, and in another namespace.
 allowPodLaunching: false
 

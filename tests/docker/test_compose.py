@@ -3,12 +3,13 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from msc_lib.stack.home import Home
-from msc_lib.stack.programs import program
+from msc_lib.stack.programs import PACKAGES, program
 from tests.docs.pages import ROOT, commands, shell
 
 pytestmark = pytest.mark.slow
@@ -48,3 +49,30 @@ def test_secrets_are_private_and_never_replaced(folder):
     assert subprocess.run([folder / "write-env.sh", SOURCE_URL], capture_output=True).returncode
     assert (folder / ".env").read_text() == before
     assert (folder / ".env").stat().st_mode & 0o077 == 0
+
+
+def test_minio_is_built_from_the_embedded_stacks_package(folder):
+    minio = json.loads(config(folder).stdout)["services"]["minio"]
+    dockerfile = (folder / "Dockerfile").read_text()
+    assert f" AS {minio['build']['target']}\n" in dockerfile
+    assert f'"{PACKAGES[1]}"' in dockerfile
+
+
+@pytest.mark.services
+def test_minios_health_check_tells_up_from_down(folder, servers):
+    _, _, *arguments = json.loads(config(folder).stdout)["services"]["minio"]["healthcheck"]["test"]
+    command = [sys.executable, *(each.replace(":9000", f":{servers.minio.port}") for each in arguments)]
+    servers.minio.stop()
+    assert subprocess.run(command, env={}, capture_output=True).returncode
+    servers.minio.start()
+    subprocess.run(command, env={}, check=True)
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "[::1]"])
+def test_a_database_on_the_same_machine_is_reached_through_the_host(folder, host):
+    (folder / ".env").unlink()
+    said = subprocess.check_output([folder / "write-env.sh", f"postgresql://me:pw@{host}:5432/mimic"], text=True)
+    assert "pg_hba.conf" in said
+    scheduler = json.loads(config(folder).stdout)["services"]["scheduler"]
+    assert scheduler["environment"]["AIRFLOW_CONN_MSC_SOURCE"] == "postgresql://me:pw@host.docker.internal:5432/mimic"
+    assert scheduler["extra_hosts"] == ["host.docker.internal=host-gateway"]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from tests.docs.pages import ROOT, commands
 
@@ -56,3 +57,15 @@ def test_image_and_chart_name_the_pinned_airflow():
 
 def test_the_pins_leave_room_for_the_fab_provider_of_the_airflow_image():
     assert "\npython-dateutil==2." in (ROOT / "constraints.txt").read_text()  # flask-appbuilder needs <3
+
+
+def test_the_step_image_finds_the_driver_where_gke_mounts_it():
+    assert re.search(r"^ENV LD_LIBRARY_PATH=\S*/usr/local/nvidia/lib64", DOCKERFILE, re.MULTILINE)
+
+
+def test_the_chart_is_given_a_claim_and_resource_requests():
+    values = yaml.safe_load((ROOT / "docker/helm-values.yaml").read_text())
+    assert values["workers"]["celery"]["persistence"]["size"] == "10Gi"
+    for part in ("scheduler", "apiServer", "dagProcessor"):
+        assert values[part]["resources"]["requests"].keys() >= {"cpu", "memory"}
+    assert "ephemeral-storage" in values["scheduler"]["resources"]["requests"]
