@@ -81,5 +81,7 @@ def main() -> None:
         package = (error.name or "").partition(".")[0]
         if package not in EXTRA_OF_PACKAGE:
             raise
+        if package == "gensim" and sys.version_info >= (3, 14):
+            sys.exit("Error: Training preset=paper needs gensim, which has no wheel for Python 3.14. Use Python 3.13.")
         install = f"pip install '.[{EXTRA_OF_PACKAGE[package]}]'"
         sys.exit(f"Error: This command needs {package}, which is not installed. In msc's clone, run: {install}")
