@@ -78,7 +78,7 @@ def _database_url(connection: Any) -> str:
 def _libpq_options(connection: Any) -> dict[str, Any]:
     """Airflow takes options such as sslmode from the extra itself, and from `sqlalchemy_query` inside it."""
     extra = connection.extra_dejson
-    query = extra.get("sqlalchemy_query") or {}
+    query: Any = extra.get("sqlalchemy_query") or {}
     with suppress(TypeError, ValueError):
         query = json.loads(query)  # a connection that is given as a URI holds it as text
     if not isinstance(query, dict):

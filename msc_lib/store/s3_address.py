@@ -5,7 +5,8 @@ from functools import cache, partial
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from minio.credentials import Credentials, Provider, StaticProvider
+from minio.credentials.credentials import Credentials
+from minio.credentials.providers import Provider, StaticProvider
 from minio.helpers import check_bucket_name
 
 from msc_lib.errors import MscError, UnavailableError

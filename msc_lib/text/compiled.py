@@ -33,7 +33,8 @@ def njit(**options: Any) -> Callable[[Function], Function]:
         try:
             return cast(Function, numba.njit(**options)(function))
         except RuntimeError:  # numba can write to no cache folder, as in a read-only container: compile each time
-            return cast(Function, numba.njit(**options | {"cache": False})(function))
+            uncached: dict[str, Any] = options | {"cache": False}
+            return cast(Function, numba.njit(**uncached)(function))
 
     return compile_lazily
 
