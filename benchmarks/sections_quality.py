@@ -16,15 +16,14 @@ from benchmarks.trained import train_model
 from msc_lib.annotator import Annotator
 from msc_lib.models.files import Model
 from msc_lib.render.jsonl import render_lines
-from msc_lib.sections.contexts import UNTOLD
-from msc_lib.sections.examples import Examples
+from msc_lib.sections.classifier.contexts import UNTOLD, Examples
+from msc_lib.sections.classifier.training import shipped_cues
 from msc_lib.sections.headers import normalize_header
 from msc_lib.sections.labeler import Labeler
 from msc_lib.sections.paper.comparison import VARIANTS, compare_six_models
 from msc_lib.sections.paper.dataset import Dataset
 from msc_lib.sections.params import SectionParams
 from msc_lib.sections.serving import open_held_out_labeler, open_labeler
-from msc_lib.sections.table import shipped_cues
 from msc_lib.sections.topics import TOPIC_NAMES
 from msc_lib.text.batch import TextBatch
 

@@ -2,35 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.sections.contexts import Contexts
-from msc_lib.sections.finder import Outline, find_outline
-from msc_lib.sections.lexicon import Lexicon
-from msc_lib.sections.relations import ALWAYS, PARTS
+from msc_lib.sections.classifier.contexts import Classifier, Contexts
+from msc_lib.sections.finder.lexicon import ALWAYS, PARTS, Lexicon
+from msc_lib.sections.finder.outline import Outline, find_outline
 from msc_lib.sections.result import ABSENT, Sections
 from msc_lib.sections.topics import OTHER
 from msc_lib.text.batch import TextBatch
 
 _ROWS_AT_ONCE = 4096
-_DEEPEST = 2
-_ODDS_OF_GOING_ON = 1.0
-_ODDS_OF_A_RUN = 1.5
-_ODDS_OF_INHERITING = 3.0
+_DEEPEST = 2  # levels of subsections
+# These are log-odds, added to a topic's score.
+_ODDS_OF_GOING_ON = 1.0  # an organ's header goes on with the topic before it
+_ODDS_OF_A_RUN = 1.5  # see `_pool_runs`
+_ODDS_OF_INHERITING = 3.0  # a subsection keeps its parent's topic
 _ODDS_OF_OTHER_IF_UNKNOWN = 1.5  # rare headers fit no topic far more often than the common ones that train the models
 _WEIGHT_OF_CONTEXT_ALONE = 1.6
 _LEAST_HEADERLESS_SCORE = 0.5
-
-
-class Classifier(Protocol):
-    """Both give items x topics. Their sum is each topic's log-probability, but for a constant."""
-
-    def header_scores(self, headers: Sequence[str]) -> NDArray[np.float32]: ...
-
-    def context_scores(self, contexts: Contexts) -> NDArray[np.float32]: ...
 
 
 @dataclass(frozen=True)
@@ -89,9 +80,9 @@ class Labeler:
         rows: NDArray[np.intp],
         inherited: NDArray[np.int16] | None = None,
     ) -> NDArray[np.float32]:
-        """Rows x topics: log-probabilities, but for a constant."""
+        """Rows x topics: log-probabilities, up to a constant."""
         scores = np.empty((len(rows), len(self.lexicon.topics)), np.float32)
-        # In the order of their headers, so that a header is scored about once.
+        # Sorted by header, so that each distinct header is scored in few of the parts.
         order = np.argsort(outline.header[rows], kind="stable")
         contexts = Contexts.of(outline, categories, rows[order])
         for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -107,7 +98,7 @@ class Labeler:
     def _evidence(self, outline: Outline, rows: NDArray[np.intp], contexts: Contexts) -> NDArray[np.float32]:
         scores = self.classifier.context_scores(contexts)
         entry, headed = outline.sections["entry"][rows], outline.header[rows] != ABSENT
-        # Of a header with several topics, the table has said all that its words can.
+        # When the table gives a header several topics, such as `PROCEDURE:`, the context alone chooses among them.
         by_header = headed & (entry == ABSENT) if self.trusts_table else headed
         distinct, which = np.unique(outline.header[rows[by_header]], return_inverse=True)
         headers = [outline.headers[index] for index in distinct.tolist()]
@@ -116,7 +107,7 @@ class Labeler:
             scores[~headed] *= _WEIGHT_OF_CONTEXT_ALONE
             scores[by_header, OTHER] += _ODDS_OF_OTHER_IF_UNKNOWN
             # After `FINDINGS:`, a header that names a part probably gives more findings.
-            may_go_on = (contexts.before >= 0) & (self.lexicon.holds[contexts.before, PARTS] == ALWAYS)
+            may_go_on = (contexts.before >= 0) & (self.lexicon.columns.holds[contexts.before, PARTS] == ALWAYS)
             parts = np.flatnonzero(may_go_on & outline.sections["is_part"][rows])
             scores[parts, contexts.before[parts]] += _ODDS_OF_GOING_ON
         return scores
@@ -125,8 +116,8 @@ class Labeler:
 def _pool_runs(found: NDArray[np.void], rows: NDArray[np.intp], scores: NDArray[np.float32]) -> None:
     """Parts and unknown headers that follow one another, as an autopsy's organs do, tend to share a topic."""
     is_top = found["parent"] == ABSENT
-    is_loose = is_top & (found["header_start"] != ABSENT) & (found["is_part"] | (found["entry"] == ABSENT))
-    members = np.flatnonzero(is_loose[rows])
+    is_vague = is_top & (found["header_start"] != ABSENT) & (found["is_part"] | (found["entry"] == ABSENT))
+    members = np.flatnonzero(is_vague[rows])
     place, note = np.cumsum(is_top)[rows[members]], found["note"][rows[members]]
     pairs = np.flatnonzero((np.diff(place) == 1) & (np.diff(note) == 0))
     votes = _ODDS_OF_A_RUN * _softmax(scores[members])

@@ -23,8 +23,3 @@ class SectionParams:
     )
     rare_topic_share: float = parameter(0.01, "topics rarer than this become `other`.", ge=0, le=0.5, preset="paper")
     folds: int = parameter(10, "folds of the six models' cross-validation.", ge=2, le=20, preset="paper")
-
-    @property
-    def sample_characters(self) -> int:
-        # The paper's models count every 1- to 3-gram of the content, which takes memory in proportion.
-        return int(1e6 * (self.sample_megabytes or (10 if self.preset == "paper" else 100)))

@@ -2,34 +2,31 @@
 
 import gzip
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import safetensors.numpy
-from numpy.typing import NDArray
 
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
-from msc_lib.sections.held_out import HeldOut
-from msc_lib.sections.labeler import Classifier, Labeler
-from msc_lib.sections.lexicon import Lexicon
-from msc_lib.sections.linear import LinearClassifier
+from msc_lib.sections.classifier.held_out import HeldOut
+from msc_lib.sections.classifier.linear import BUILTIN_WEIGHTS
+from msc_lib.sections.finder.lexicon import Lexicon
+from msc_lib.sections.labeler import Labeler
+from msc_lib.sections.presets import preset_named
 from msc_lib.sections.table import HeaderTable
 
 FORMAT = 1
-BUILTIN_WEIGHTS = Path(__file__).with_name("builtin.safetensors.gz")
 
 
-def stored_model(preset: str, table: HeaderTable, config: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Model:
-    """A classifier's `config` and `tensors`, with the table that it was trained with."""
-    shared = {"preset": preset, "format": FORMAT}
-    return Model(shared | config | {"topics": list(table.topics), "table": table.to_json()}, tensors)
+def stored_model(preset: str, table: HeaderTable, classifier: Model) -> Model:
+    """A trained classifier together with the table that it was trained with."""
+    config = {"preset": preset, "format": FORMAT} | classifier.config
+    return Model(config | {"topics": list(table.topics), "table": table.to_json()}, classifier.tensors)
 
 
 def builtin_labeler() -> Model:
     """The model that ships in the package. It has seen no site's notes."""
     tensors = safetensors.numpy.load(gzip.decompress(BUILTIN_WEIGHTS.read_bytes()))
-    return stored_model("builtin", HeaderTable.shipped(), {}, tensors)
+    return stored_model("builtin", HeaderTable.shipped(), Model({}, tensors))
 
 
 def stored_table(model: Model) -> HeaderTable:
@@ -40,14 +37,8 @@ def open_labeler(model: Model) -> Labeler:
     config = model.config
     if config["format"] > FORMAT:
         raise MscError(f"The section model has format {config['format']}, from a later release. Upgrade msc.")
-    classifier: Classifier
-    if config["preset"] == "paper":
-        from msc_lib.sections.paper.classifier import PaperClassifier  # brings scipy and scikit-learn
-
-        classifier = PaperClassifier(model)
-    else:
-        classifier = LinearClassifier(model)
-    return Labeler(Lexicon(stored_table(model)), classifier, trusts_table=config["preset"] != "paper")
+    preset = preset_named(config["preset"])
+    return Labeler(Lexicon(stored_table(model)), preset.open(model), preset.trusts_table)
 
 
 def open_held_out_labeler(model: Model) -> Labeler:

@@ -85,16 +85,11 @@ def shipped_entries() -> Iterator[tuple[str, Entry]]:
     ]
     listed += [(groups["other"]["fields"], Entry(Role.FIELD)), (groups["other"]["prose"], Entry(Role.PROSE))]
     for patterns, entry in listed:
-        yield from ((header, entry) for header in _spellings(patterns))
+        yield from ((header, entry) for header in spellings(patterns))
 
 
-def shipped_cues() -> dict[str, tuple[str, ...]]:
-    """Phrases that only teach the header model, with their topics."""
-    groups = tomllib.loads(files(__package__).joinpath("header_cues.toml").read_text("utf-8"))
-    return {cue: tuple(topics.split()) for topics, patterns in groups.items() for cue in _spellings(patterns)}
-
-
-def _spellings(patterns: str) -> list[str]:
+def spellings(patterns: str) -> list[str]:
+    """`{|past} history, hx` gives `history`, `past history` and `hx`."""
     return [header for pattern in re.split(r"[,\n]", patterns) for header in _expand(pattern) if header]
 
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from msc_lib.text import characters
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.characters import ACCENT, CAPITAL, FOLDED
+from msc_lib.text.characters import ACCENT, CAPITAL, FOLDED, is_digit, placeholder_end
 from msc_lib.text.compiled import njit
 from msc_lib.text.words import EMPTY_HASH, Words, extend_hash, intern
 
-# The gap before a token is the strongest thing in it.
+# What separates a token from the one before. Where several apply, the highest counts: ", (" is a PARENTHESIS.
 SPACE = 0  # blanks, or a hard line wrap
 HYPHEN = 1  # also a slash, an apostrophe, and the period of "3.5", "b.i.d" or "E. coli"
 PAUSE = 2  # a comma, another symbol, or a de-identification placeholder
@@ -25,8 +25,6 @@ SENTENCE = 5  # a sentence's end, a blank line, the next item of a list, or the 
 
 LONGEST_SPELLING = 64
 _NARROWEST_WRAP = 50  # a line that ends before this column was ended by its writer
-_ZERO, _NINE, _CR, _LF, _SPACE, _STAR, _COLON, _OPEN, _CLOSE, _OPENING_PAREN = map(ord, "09\r\n *:[](")
-_BULLETS, _AFTER_ITEM_NUMBER = tuple(map(ord, "-*#")), tuple(map(ord, ".)"))
 
 
 @dataclass(frozen=True)
@@ -89,56 +87,45 @@ def _scan(
                         length += 1
                     at += 1
                     entry = table[text[np.uint64(at)]] if at < size else characters.BLANK
-                after = text[np.uint64(at)] if at < size else _LF
+                after = text[np.uint64(at)] if at < size else characters.LF
                 if periods and gap != SENTENCE:
-                    tight, digit = first == previous_end + 1, _ZERO <= code <= _NINE
-                    initial = previous_length == 1 and not _ZERO <= text[previous_end - 1] <= _NINE
+                    tight, digit = first == previous_end + 1, is_digit(code)
+                    initial = previous_length == 1 and not is_digit(text[previous_end - 1])
                     inner = (tight and (digit or initial)) or (initial and not capital and not digit)
                     gap = max(gap, HYPHEN) if inner and periods == 1 else SENTENCE
                 if line_breaks:
-                    numbered = _ZERO <= code <= _NINE and length <= 2 and after in _AFTER_ITEM_NUMBER
-                    numbered = numbered and at + 1 < size and text[at + 1] == _SPACE
-                    new_line = capital and (after == _COLON or ended_line + length < _NARROWEST_WRAP)
+                    numbered = is_digit(code) and length <= 2 and after in characters.AFTER_ITEM_NUMBER
+                    numbered = numbered and at + 1 < size and text[at + 1] == characters.SPACE_BAR
+                    new_line = capital and (after == characters.COLON or ended_line + length < _NARROWEST_WRAP)
                     if line_breaks > 1 or numbered or new_line:
                         gap = SENTENCE
                 index = np.uint64(count)
                 start[index], end[index], gaps[index], capitals[index], hashes[index] = first, at, gap, upper, spelling
                 count += 1
                 gap, line_breaks, periods, previous_length, previous_end = SPACE, 0, 0, length, at
-                at += after == _SPACE
+                at += after == characters.SPACE_BAR
                 continue
             if entry == characters.LINE_BREAK:
                 ended_line = at - line_start
-                at += code == _CR and at + 1 < size and text[at + 1] == _LF
+                at += code == characters.CR and at + 1 < size and text[at + 1] == characters.LF
                 line_start = at + 1
                 line_breaks += 1
             elif entry == characters.PERIOD:
                 periods += 1
-            elif entry == characters.SENTENCE_END or (line_breaks and code in _BULLETS):
+            elif entry == characters.SENTENCE_END or (line_breaks and code in characters.BULLETS):
                 gap = SENTENCE
             elif entry == characters.CLAUSE_END:
                 gap = max(gap, CLAUSE)
             elif entry == characters.JOINER:
                 gap = max(gap, HYPHEN if at == previous_end else PAUSE)
             elif entry == characters.SYMBOL:
-                gap = max(gap, PARENTHESIS if code == _OPENING_PAREN else PAUSE)
-                if code == _OPEN:
-                    at = _placeholder_end(text, at)
+                gap = max(gap, PARENTHESIS if code == characters.OPENING_PARENTHESIS else PAUSE)
+                if code == characters.OPENING_BRACKET:
+                    at = placeholder_end(text, at, size)
                     line_breaks = 0 if line_breaks == 1 else line_breaks  # the line's first word was the placeholder
             at += 1
         bounds[note + 1] = count
     return count
-
-
-@njit(cache=True, nogil=True)
-def _placeholder_end(text: NDArray[np.uint32], opening: int) -> int:
-    """The closing bracket of `[**...**]`, or `opening` if that begins none. Stopping at any bracket keeps it linear."""
-    if opening + 2 >= len(text) or text[opening + 1] != _STAR or text[opening + 2] != _STAR:
-        return opening
-    for at in range(opening + 3, len(text)):
-        if text[at] == _OPEN or text[at] == _CLOSE:
-            return at if text[at] == _CLOSE and text[at - 1] == _STAR and text[at - 2] == _STAR else opening
-    return opening
 
 
 @njit(cache=True, nogil=True)

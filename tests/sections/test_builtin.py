@@ -1,11 +1,11 @@
 import numpy as np
 
 from msc_lib.models.files import Model
-from msc_lib.sections.build_builtin import WEIGHT_STEP, train_builtin
+from msc_lib.sections.classifier.training import WEIGHT_STEP, train_builtin
 from msc_lib.sections.serving import builtin_labeler, open_labeler
 from tests.sections.marked_notes import found_headers, marked_headers
 
-REMEDY = "The built-in labeler is out of date. Run: python -m msc_lib.sections.build_builtin"
+REMEDY = "The built-in labeler is out of date. Run: python -m msc_lib.sections.classifier.training"
 
 
 def test_the_shipped_weights_are_up_to_date():

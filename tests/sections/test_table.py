@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from msc_lib.sections.classifier.training import shipped_cues
 from msc_lib.sections.headers import normalize_header
-from msc_lib.sections.table import HeaderTable, shipped_cues, shipped_entries
+from msc_lib.sections.table import HeaderTable, shipped_entries
 from msc_lib.sections.topics import TOPIC_NAMES
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from msc_lib.sections.contexts import Contexts
-from msc_lib.sections.finder import find_outline
-from msc_lib.sections.lexicon import Lexicon
+from msc_lib.sections.classifier.contexts import Contexts
+from msc_lib.sections.finder.lexicon import Lexicon
+from msc_lib.sections.finder.outline import find_outline
 from msc_lib.sections.params import SectionParams
+from msc_lib.sections.presets import preset_named
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.table import HeaderTable
 from msc_lib.steps.sections.files import SECTIONS, SECTIONS_FOLDER, TABLE_FILE, read_corrections, sample_notes
@@ -20,7 +21,8 @@ def find_sections(work: Workspace, params: SectionParams) -> Counts:
     lexicon = Lexicon(table)
     work.remove(SECTIONS_FOLDER)
     note_count = section_count = 0
-    for part, notes in enumerate(sample_notes(work, params.sample_characters)):
+    megabytes = params.sample_megabytes or preset_named(params.preset).sample_megabytes
+    for part, notes in enumerate(sample_notes(work, int(1e6 * megabytes))):
         sections = _headed_sections(notes, lexicon)
         work.write_table(f"{SECTIONS_FOLDER}/{part:05}.parquet", sections)
         note_count, section_count = note_count + len(notes), section_count + len(sections)

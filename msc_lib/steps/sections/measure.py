@@ -9,16 +9,16 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
 from msc_lib.models.gate import BASELINE
 from msc_lib.models.metric import Metric
-from msc_lib.sections.contexts import Contexts
-from msc_lib.sections.figures import overall_figures, topic_figures
-from msc_lib.sections.finder import find_outline
+from msc_lib.sections.classifier.contexts import Contexts
+from msc_lib.sections.finder.lexicon import Lexicon
+from msc_lib.sections.finder.outline import find_outline
 from msc_lib.sections.labeler import Labeler
-from msc_lib.sections.lexicon import Lexicon
 from msc_lib.sections.params import SectionParams
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.serving import open_held_out_labeler, open_labeler, stored_table
@@ -43,9 +43,9 @@ def measure(work: Workspace, params: SectionParams, model: Model) -> list[Metric
     sections = pd.concat(parts, ignore_index=True)
     truth, baseline = sections["truth"], sections["category"].map(_commonest_topics(work)).fillna("other")
     return [
-        *overall_figures(truth, sections["held_out"]),
-        *overall_figures(truth, baseline, BASELINE),
-        *topic_figures(truth, sections["held_out"]),
+        *_overall_figures(truth, sections["held_out"]),
+        *_overall_figures(truth, baseline, BASELINE),
+        *_topic_figures(truth, sections["held_out"]),
         Metric("table_agreement", float((truth == sections["served"]).mean())),
         Metric("corrections_honored", _corrections_honored(table, stored_table(model))),
     ]
@@ -82,3 +82,24 @@ def _corrections_honored(today: HeaderTable, held: HeaderTable) -> float:
     """A correction that the model still holds after the site took it back counts against it, as a missing one does."""
     headers = today.corrections.keys() | held.corrections.keys()
     return len(today.corrections.items() & held.corrections.items()) / len(headers) if headers else 1.0
+
+
+def _overall_figures(truth: pd.Series, predicted: pd.Series, variant: str | None = None) -> list[Metric]:
+    """The macro average is over the topics of the reference."""
+    f1 = precision_recall_fscore_support(truth, predicted, labels=sorted(set(truth)), zero_division=0)[2]
+    return [
+        Metric("accuracy", float(accuracy_score(truth, predicted)), variant=variant),
+        Metric("macro_f1", float(f1.mean()), variant=variant),
+    ]
+
+
+def _topic_figures(truth: pd.Series, predicted: pd.Series) -> list[Metric]:
+    topics = sorted(set(truth))
+    columns = precision_recall_fscore_support(truth, predicted, labels=topics, zero_division=0)
+    figures = [
+        Metric(name, float(value), label=topic)
+        for name, column in zip(("precision", "recall", "f1", "support"), columns, strict=True)
+        for topic, value in zip(topics, column, strict=True)
+    ]
+    confusion = pd.DataFrame({"topic": truth, "given": predicted}).value_counts().sort_index().reset_index().to_numpy()
+    return figures + [Metric("confusion", count, label=topic, predicted=given) for topic, given, count in confusion]

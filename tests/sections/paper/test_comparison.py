@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
-from msc_lib.sections.examples import Examples
-from msc_lib.sections.paper.comparison import cross_validate
+from msc_lib.sections.classifier.contexts import Examples
+from msc_lib.sections.paper.comparison import cross_validate, model_figures
 from msc_lib.sections.paper.dataset import Dataset
-from msc_lib.sections.paper.figures import model_figures
 from msc_lib.sections.params import SectionParams
 from msc_lib.sections.topics import TOPIC_NAMES
 

@@ -6,8 +6,8 @@ from scipy.special import softmax
 from scipy.stats import chi2_contingency
 from sklearn.naive_bayes import BernoulliNB
 
+from msc_lib.sections.paper.dataset import chi_square, count_ngrams, strongest
 from msc_lib.sections.paper.network import PSEUDO_COUNT, Network, log_priors
-from msc_lib.sections.paper.ngrams import chi_square, count_ngrams, strongest
 
 TOPICS, FEATURES, CATEGORIES = 3, 8, 2
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.sections.contexts import Contexts
-from msc_lib.sections.labeler import Classifier
+from msc_lib.sections.classifier.contexts import Classifier, Contexts
 from msc_lib.text.words import UNKNOWN, Words
 
 FOLDS = 5

@@ -1,0 +1,223 @@
+"""Step 2: finds how a note sets its main headers, and by that tells headers from form fields, list items and prose."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from msc_lib.sections.finder.lexicon import DETAIL, FIELD, PART, PROSE, SECTION, Columns
+from msc_lib.sections.finder.lines import BULLET, HASH, LINE_START, MARKUPS, NUMBER, PLAIN, has_words
+from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON, END_DASH, END_LINE, LOWER, TITLE
+from msc_lib.sections.result import ABSENT
+from msc_lib.text.characters import FOLDED, Text, is_digit
+
+# A candidate's style beside the note's main one. SIMILAR differs only in spacing, or is no less prominent.
+MAIN, SIMILAR, WEAKER = range(3)
+# What stands between the last header and a candidate.
+NO_HEADER_YET, NO_TEXT_YET, SOME_TEXT = range(3)
+_TOPICS_OF_A_TEMPLATE = 7
+_LONGEST_VALUE = 30  # characters, of a form field
+_P = ord("p")
+
+
+class Refusal(IntEnum):
+    """Why a candidate is no header. `outline.explain` shows these names."""
+
+    NONE = 0
+    LETTER_OUTSIDE_A_SOAP_NOTE = 1
+    FIELD_OF_THE_LETTERHEAD = 2
+    LABEL_OF_A_VALUE = 3
+    ITEM_OF_A_LIST = 4
+    CONTENT_OF_THE_HEADER_ABOVE = 5
+    PART_OF_A_SENTENCE = 6
+    NO_COLON_AND_NOT_SET_LIKE_A_HEADER = 7
+
+
+class Style(NamedTuple):
+    """How most of a note's top-level headers are set."""
+
+    inline: bool  # within lines, as in run-on text
+    case: int
+    markup: int
+    indent: int
+    after_blank: bool
+    alone: bool  # on a line of their own
+    bare: bool  # with no colon
+    is_template: bool  # so many topics have this style that the note follows a template
+    is_soap: bool  # two different headers are mere letters, as `S:` and `O:` are
+
+
+@register_jitable
+def judge(text: Text, rows: NDArray[np.void], note_end: int, lexicon: Columns) -> Style:
+    """Fills in `style`, `before` and `refusal` for the candidates of one note, and gives its main style."""
+    main = _main_style(rows)
+    last_content = ABSENT
+    for index in range(len(rows)):
+        row = rows[index]
+        row["style"], row["before"] = _compare(row, main), NO_HEADER_YET
+        if last_content != ABSENT:
+            row["before"] = SOME_TEXT if has_words(text, last_content, row["start"]) else NO_TEXT_YET
+        following = rows[index + 1]["start"] if index + 1 < len(rows) else note_end
+        is_corrected = lexicon.corrected[row["entry"]] and row["ending"] == END_COLON
+        row["refusal"] = (Refusal.NONE if is_corrected else _refusal(text, row, main, following)).value
+        if not row["refusal"]:
+            last_content = row["content"]
+    return main
+
+
+@register_jitable
+def _refusal(text: Text, row: np.void, main: Style, following: int) -> Refusal:
+    """`following` is where the next candidate starts."""
+    role, style, at = row["role"], row["style"], row["content"]
+    value = min(row["line_end"], following) - at  # how long the text after it on its line is
+    is_short, is_number = 0 < value < _LONGEST_VALUE, value > 0 and is_digit(text.classes[at])
+    if row["header_end"] - row["header_start"] == 1:
+        if not main.is_soap:  # `A:` is a specimen or an answer
+            return Refusal.LETTER_OUTSIDE_A_SOAP_NOTE
+        has_two_digits = at + 1 < row["line_end"] and is_digit(text.classes[at]) and is_digit(text.classes[at + 1])
+        if has_two_digits and text.classes[row["header_start"]] & FOLDED == _P:  # `P: 72` is the pulse
+            return Refusal.LABEL_OF_A_VALUE
+    in_letterhead = row["before"] == NO_HEADER_YET and value > 0 and not main.inline and style == WEAKER
+    if in_letterhead and role != PART and ((is_short and role != SECTION) or not row["after_blank"]):
+        return Refusal.FIELD_OF_THE_LETTERHEAD
+    has_content = has_words(text, at, following)
+    if row["entry"] != ABSENT:
+        return _refusal_if_known(row, main, is_number, has_content)
+    if role == FIELD and (is_short or style != MAIN or not row["after_blank"]):
+        return Refusal.LABEL_OF_A_VALUE
+    if row["ending"] == END_COLON:
+        return _refusal_if_unknown(row, is_short, is_number)
+    return _refusal_if_unknown_without_colon(row, main, has_content)
+
+
+@register_jitable
+def _unless(is_header: bool, refusal: Refusal) -> Refusal:
+    return Refusal.NONE if is_header else refusal
+
+
+@register_jitable
+def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool) -> Refusal:
+    role, style, case, after_blank = row["role"], row["style"], row["case"], row["after_blank"]
+    if row["ending"] == END_COLON or row["markup"] > NUMBER:
+        return Refusal.NONE
+    if row["markup"] != PLAIN and style == WEAKER:  # `2. Allergies` is an item, and `2. Neuro - alert` a header
+        return _unless(row["ending"] == END_DASH and role == PART, Refusal.ITEM_OF_A_LIST)
+    if role == SECTION:
+        if row["before"] == NO_TEXT_YET and style != MAIN and not after_blank and case < ACRONYM:
+            return Refusal.CONTENT_OF_THE_HEADER_ABOVE  # `Anesthesia` under `Allergies:`
+        return _unless(case != LOWER or after_blank or main.case == LOWER, Refusal.PART_OF_A_SENTENCE)
+    if row["ending"] == END_LINE:
+        is_set_off = after_blank or case == CAPS or (style == MAIN and main.bare)
+        opens_text = has_content or (role == DETAIL and row["before"] == SOME_TEXT)
+        return _unless(is_set_off and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
+    return _unless(not is_number or (row["ending"] == END_DASH and role == DETAIL), Refusal.LABEL_OF_A_VALUE)
+
+
+@register_jitable
+def _refusal_if_unknown(row: np.void, is_short: bool, is_number: bool) -> Refusal:
+    role, case = row["role"], row["case"]
+    if row["place"] != LINE_START:
+        return _unless(not is_number and (role in (SECTION, DETAIL, PART) or case == CAPS), Refusal.LABEL_OF_A_VALUE)
+    if role == SECTION or row["markup"] >= HASH or (row["style"] == MAIN and row["after_blank"] and case == CAPS):
+        return _unless(case != LOWER or row["words"] <= 4, Refusal.PART_OF_A_SENTENCE)
+    if is_short and (is_number or role != PART):
+        return Refusal.LABEL_OF_A_VALUE
+    return _unless(row["words"] <= (3 if case == LOWER else 6), Refusal.PART_OF_A_SENTENCE)
+
+
+@register_jitable
+def _refusal_if_unknown_without_colon(row: np.void, main: Style, has_content: bool) -> Refusal:
+    role, style, markup = row["role"], row["style"], row["markup"]
+    if row["words"] > 7 or role == PROSE:
+        return Refusal.PART_OF_A_SENTENCE
+    if markup == BULLET:
+        return Refusal.ITEM_OF_A_LIST
+    if markup > NUMBER:
+        return _unless(row["ending"] == END_LINE or markup >= HASH, Refusal.PART_OF_A_SENTENCE)
+    if row["before"] == NO_TEXT_YET and not row["after_blank"]:
+        return Refusal.CONTENT_OF_THE_HEADER_ABOVE
+    is_set_off = row["after_blank"] or (role == SECTION and not main.after_blank)
+    is_likely = (style == MAIN and main.bare) or (role == SECTION and row["case"] == CAPS and style != WEAKER)
+    opens_text = has_content or role == SECTION
+    return _unless(is_set_off and is_likely and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
+
+
+@register_jitable
+def is_letters(row: np.void) -> bool:
+    """Whether each word is one letter, as in `S:` and `A/P:`."""
+    return bool(row["header_end"] - row["header_start"] == 2 * row["words"] - 1)
+
+
+@register_jitable
+def is_known_section(row: np.void) -> bool:
+    return bool(row["entry"] != ABSENT and row["role"] == SECTION)
+
+
+@register_jitable
+def _style_number(row: np.void, case: int) -> int:
+    """One number for each combination of place, markup and case. The more prominent is lower, and wins a tie."""
+    return int(((row["place"] != LINE_START) * MARKUPS + row["markup"]) * 4 + CAPS - case)
+
+
+@register_jitable
+def _main_style(rows: NDArray[np.void]) -> Style:
+    """The one with the most different topics, since a subsection's style may well be the most frequent."""
+    topics = np.zeros(2 * MARKUPS * 4, np.int64)  # for each style, one bit for each topic
+    votes = np.zeros(2 * MARKUPS * 4, np.int64)
+    per_topic = 3 * len(rows) + 1  # so that one more topic outweighs any number of headers
+    letters, is_soap = ABSENT, False
+    for row in rows:
+        topic = 1 << (row["topic"] % 62) if is_known_section(row) else 0
+        for case in (CAPS, TITLE, LOWER):
+            if row["case"] == case or (row["case"] == ACRONYM and case != LOWER):
+                number = _style_number(row, case)
+                votes[number] += per_topic * (topic & ~topics[number] != 0) + (3 if row["place"] == LINE_START else 2)
+                topics[number] |= topic
+        if is_letters(row) and row["place"] == LINE_START and is_known_section(row):
+            is_soap, letters = is_soap or (letters != ABSENT and letters != row["entry"]), row["entry"]
+    best = int(votes.argmax())
+    case = CAPS - best % 4
+    members = after_blank = alone = bare = indent = 0
+    for row in rows:
+        is_member = _style_number(row, case) == best and row["case"] in (case, ACRONYM)
+        if is_member and (is_known_section(row) or not topics[best]):
+            members += 1
+            after_blank += row["after_blank"]
+            alone += row["content"] == row["line_end"]
+            bare += row["ending"] != END_COLON and row["entry"] != ABSENT
+            indent = max(indent, row["indent"])
+    return Style(
+        inline=best >= MARKUPS * 4,
+        case=case,
+        markup=best // 4 % MARKUPS,
+        indent=indent,
+        after_blank=after_blank > 0.6 * members,
+        alone=alone > 0.8 * members > 2,
+        bare=bare > 0.4 * members or (bare > 1 and bare > 0.2 * members),
+        is_template=votes[best] >= _TOPICS_OF_A_TEMPLATE * per_topic,
+        is_soap=is_soap,
+    )
+
+
+@register_jitable
+def _compare(row: np.void, main: Style) -> int:
+    """MAIN, SIMILAR or WEAKER."""
+    markup, case = row["markup"], row["case"]
+    if case < min(main.case, ACRONYM):
+        return WEAKER
+    if main.inline:
+        return MAIN
+    is_higher_heading = markup >= HASH and (main.markup > markup or NUMBER < main.markup < HASH)
+    is_plainer = main.markup > NUMBER and markup != main.markup and not is_higher_heading
+    is_listed = main.markup == PLAIN and (markup in (BULLET, NUMBER) or markup >= HASH)
+    if is_plainer or is_listed or row["indent"] > main.indent + 1:
+        return WEAKER
+    if row["place"] != LINE_START:
+        return SIMILAR if main.case != TITLE and (case == LOWER) == (main.case == LOWER) else WEAKER
+    if case == CAPS and main.case != CAPS:  # in a template, capitals are the writer's own subheadings
+        return WEAKER if main.is_template else SIMILAR
+    lacks_spacing = (main.after_blank and not row["after_blank"]) or (main.alone and row["content"] != row["line_end"])
+    adds_colon = main.bare and main.alone and row["ending"] != END_LINE
+    return SIMILAR if markup != main.markup or lacks_spacing or adds_colon else MAIN

@@ -1,0 +1,179 @@
+"""Step 3: makes each header a top-level section, or a subsection of the one that is open."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from msc_lib.sections.finder.acceptance import MAIN, NO_TEXT_YET, WEAKER, Style, is_known_section, is_letters, judge
+from msc_lib.sections.finder.lexicon import ALWAYS, DETAIL, IF_WEAKER, NEVER, PART, PARTS, SECTION, Columns
+from msc_lib.sections.finder.lines import LINE_START, PLAIN, has_words, paragraph_end
+from msc_lib.sections.finder.phrases import ACRONYM, CAPS
+from msc_lib.sections.result import ABSENT
+from msc_lib.sections.topics import OTHER, TOPIC_NAMES
+from msc_lib.text.characters import Text
+from msc_lib.text.compiled import njit
+
+# Offsets count from the start of the batch, and `parent` from its first section.
+FOUND = np.dtype(
+    [
+        *((offset, np.int64) for offset in ("start", "end", "header_start", "header_end", "content")),
+        ("key", np.uint64),
+        *((name, np.int32) for name in ("note", "entry", "parent")),
+        ("topic", np.int16),  # as in `candidates.CANDIDATE`
+        ("inherits", np.bool_),  # it takes its parent's topic
+        ("stands_out", np.bool_),  # it is set as the top-level headers are
+        ("is_part", np.bool_),
+    ],
+    align=True,
+)
+# Where a header goes. The last two are subsections.
+TOP_LEVEL, OWN_TOPIC, PARENTS_TOPIC = range(3)
+_ANCILLARY_DATA, _DIAGNOSES = map(TOPIC_NAMES.index, ("ancillary_data", "diagnoses"))
+
+
+class OpenSection(NamedTuple):
+    """The top-level section so far."""
+
+    style: int
+    is_part: bool  # as `Neuro:` is in a nursing note, with text of its own
+    is_empty: bool
+    has_subsections: bool
+    spaces_subsections: bool  # its last subsection stood after a blank line
+    holds: NDArray[np.int8]  # its topic's row of `Columns.holds`
+
+
+@register_jitable
+def _is_part(row: np.void) -> bool:
+    """An organ system is a part of some section, and so is taken to be a header that is like none in the table."""
+    return bool(row["role"] != SECTION and row["role"] != DETAIL)
+
+
+@register_jitable
+def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
+    """TOP_LEVEL, OWN_TOPIC or PARENTS_TOPIC."""
+    role, topic, known, after_blank = row["role"], row["topic"], row["entry"] != ABSENT, row["after_blank"]
+    holds_parts, holds_topic = top.holds[PARTS], top.holds[topic]
+    is_inline = row["place"] != LINE_START and not main.inline
+    is_below = style > top.style
+    is_listed = row["markup"] != PLAIN
+    is_quoted_result = role == DETAIL and topic == _ANCILLARY_DATA and not after_blank  # `ABG:` under `Resp:`
+    follows_siblings = top.has_subsections and after_blank == top.spaces_subsections
+    opens_list = top.is_empty and (not after_blank or holds_parts == ALWAYS)
+
+    if top.is_part:
+        is_within = (is_inline and (style == WEAKER or not known)) or (is_below and not known)
+        return PARENTS_TOPIC if is_quoted_result or (is_within and role != SECTION) else TOP_LEVEL
+
+    if _is_part(row):
+        if known:
+            is_close = is_below and (not after_blank or top.has_subsections)
+            belongs = holds_parts == ALWAYS or (holds_parts == IF_WEAKER and is_close) or (is_below and is_listed)
+            belongs |= follows_siblings and (is_below or not after_blank)
+        else:
+            belongs = is_below or (main.is_template and row["case"] < ACRONYM)
+            belongs |= holds_parts == ALWAYS and (follows_siblings or role == PART)
+        return PARENTS_TOPIC if belongs or is_inline or opens_list else TOP_LEVEL
+
+    if role == DETAIL and (holds_topic == ALWAYS or (holds_topic != NEVER and (opens_list or follows_siblings))):
+        # `SECONDARY DIAGNOSES:` after a finished list of discharge diagnoses is a list of its own.
+        is_second_list = topic == _DIAGNOSES and holds_topic == ALWAYS and after_blank and not is_below
+        return OWN_TOPIC if is_second_list and not (top.is_empty or top.has_subsections) else PARENTS_TOPIC
+    if is_below and holds_topic != NEVER:
+        return PARENTS_TOPIC
+    if is_below and style == WEAKER:
+        # In a list of problems, `# PE:` is an embolism and no exam.
+        if is_listed and holds_parts == ALWAYS and (role == DETAIL or not known or row["case"] == ACRONYM):
+            return PARENTS_TOPIC
+        if row["markup"] != main.markup or not after_blank or main.is_template:
+            return OWN_TOPIC
+    return OWN_TOPIC if is_quoted_result else TOP_LEVEL
+
+
+@register_jitable
+def _nest_note(
+    text: Text, rows: NDArray[np.void], stop: int, lexicon: Columns, found: NDArray[np.void], count: int
+) -> int:
+    """Adds one note's sections after the first `count` of `found`, and says how many there are now."""
+    main = judge(text, rows, stop, lexicon)
+    top = inner = last = ABSENT  # indices into `found`; `inner` is an open subsection with a topic of its own
+    top_index = last_index = 0  # indices into `rows`
+    top_style = MAIN
+    is_run_in = in_block = top_was_empty = False
+    for index in range(len(rows)):
+        row, top_row = rows[index], rows[top_index]
+        if row["refusal"]:
+            continue
+        style, placement, parent = int(row["style"]), TOP_LEVEL, ABSENT
+        if top != ABSENT:
+            is_empty = last == top and row["before"] == NO_TEXT_YET
+            top_was_empty = is_empty if last == top else top_was_empty
+            # Lines packed under a header in capitals, or under a letter of SOAP, are below it in any note.
+            in_block = (in_block or is_empty) and top_row["case"] == CAPS and row["case"] < ACRONYM
+            in_block = in_block and not row["after_blank"] and row["content"] < row["line_end"]
+            if in_block or (main.is_soap and is_letters(top_row) and not is_letters(row) and not row["after_blank"]):
+                style = WEAKER
+            so_far = OpenSection(
+                style=top_style,
+                is_part=top_row["role"] == PART and not top_was_empty,
+                is_empty=is_empty,
+                has_subsections=last != top,
+                spaces_subsections=rows[last_index]["after_blank"],
+                holds=lexicon.holds[top_row["topic"]],
+            )
+            placement = _place(row, style, main, so_far)
+            parent = ABSENT if placement == TOP_LEVEL else top
+        inner_holds_parts = inner != ABSENT and lexicon.holds[found[inner]["topic"], PARTS] == ALWAYS
+        if inner_holds_parts and _is_part(row) and (row["entry"] != ABSENT or style != MAIN):
+            placement, parent = PARENTS_TOPIC, inner
+
+        if last != ABSENT and last != parent:
+            found[last]["end"] = (
+                paragraph_end(text, found[last]["content"], row["start"]) if is_run_in else row["start"]
+            )
+        if inner != ABSENT and parent != inner:
+            found[inner]["end"], inner = found[last]["end"], ABSENT
+        if placement == TOP_LEVEL:
+            if top != ABSENT:
+                found[top]["end"] = row["start"]
+            top, top_index, in_block = count, index, False
+            top_style = MAIN if is_known_section(row) and style != WEAKER else style
+        elif placement == OWN_TOPIC:
+            inner = count
+        # `Family history: none.` within the history ends with its paragraph, and the history goes on.
+        is_run_in = placement == OWN_TOPIC and row["content"] < row["line_end"]
+        section, last, last_index = found[count], count, index
+        section["start"], section["end"], section["content"] = row["start"], stop, row["content"]
+        section["header_start"], section["header_end"] = row["header_start"], row["header_end"]
+        section["key"], section["note"], section["entry"] = row["key"], row["note"], row["entry"]
+        section["parent"], section["topic"], section["is_part"] = parent, row["topic"], _is_part(row)
+        section["inherits"] = placement == PARENTS_TOPIC and not lexicon.corrected[row["entry"]]
+        section["stands_out"] = style == MAIN and row["after_blank"] and row["markup"] == PLAIN
+        count += 1
+    if is_run_in:
+        found[last]["end"] = paragraph_end(text, found[last]["content"], stop)
+    return count
+
+
+@njit(cache=True, nogil=True)
+def nest(
+    text: Text, bounds: NDArray[np.int64], rows: NDArray[np.void], lexicon: Columns, found: NDArray[np.void]
+) -> int:
+    """Fills `found` with FOUND rows, and says how many. Each note opens with one for the text before any header."""
+    count = first = 0
+    for note in range(len(bounds) - 1):
+        start, stop, after = bounds[note], bounds[note + 1], first
+        while after < len(rows) and rows[after]["note"] == note:
+            after += 1
+        opening = found[count]
+        total = _nest_note(text, rows[first:after], stop, lexicon, found, count + 1)
+        opening["start"] = opening["content"] = start
+        opening["end"] = found[count + 1]["start"] if total > count + 1 else stop
+        opening["note"], opening["key"], opening["topic"] = note, 0, OTHER
+        opening["header_start"] = opening["header_end"] = opening["entry"] = opening["parent"] = ABSENT
+        opening["inherits"] = opening["stands_out"] = opening["is_part"] = False
+        if total > count + 1 and not has_words(text, start, opening["end"]):
+            found[count + 1]["start"] = opening["end"] = start
+        count, first = total, after
+    return count
