@@ -40,7 +40,7 @@ def _savable(field: Field[Any], schema: dict[str, Any]) -> Param:
         description += " A saved value, if there is one, fills in for an empty field."
     else:
         description += f" Empty: as saved, or else {str(field.default).lower()}."
-    return Param(None, description=description, **schema | {"type": types})
+    return Param(None, description, schema=schema | {"type": types})
 
 
 def _plain(field: Field[Any], schema: dict[str, Any], savable: list[str]) -> Param:
@@ -48,7 +48,7 @@ def _plain(field: Field[Any], schema: dict[str, Any], savable: list[str]) -> Par
     description = field.metadata["description"]
     match field.name:
         case "ignore_saved":
-            return Param(None, description=description, **schema | {"type": ["null", "array"], "examples": savable})
+            return Param(None, description, schema=schema | {"type": ["null", "array"], "examples": savable})
         case "reason":  # with no default, the REST API and `airflow dags trigger` insist on it too
-            return Param(description=description, pattern=r"\S", **schema)
-    return Param(field.default, description=description, **schema)
+            return Param(description=description, schema=schema | {"pattern": r"\S"})
+    return Param(field.default, description, schema=schema)

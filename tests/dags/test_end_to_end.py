@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from msc_lib.errors import MscError
 from msc_lib.sources.csv_source import CsvSource
 from msc_lib.stack.airflow import embedded_connections
 from tests.stack.harness import until
@@ -71,3 +72,17 @@ def test_a_missing_connection_fails_the_first_task_at_once_and_is_an_outage_to_a
     finally:
         restored = embedded_connections(stack.access)["msc_store"] | {"connection_id": "msc_store"}
         stack.client.send("POST", "/api/v2/connections", json=restored)
+
+
+def test_saved_values_reach_a_plain_run_and_an_incomplete_promotion_starts_none(stack, site):
+    site.query("""INSERT INTO msc.saved_parameters VALUES ('msc_train_colorer', '{"require_approval": true}')""")
+    form = {name: field["value"] for name, field in stack.client.dag("msc_train_colorer")["params"].items()}
+    run = stack.trigger("msc_train_colorer", **form)
+    run.wait()  # the source is empty
+    assert "Saved values that apply: require_approval=true" in run.text("extract")
+
+    runs = len(stack.runs("msc_promote"))
+    with pytest.raises(MscError, match="reason"):
+        stack.trigger("msc_promote", version="colorer-builtin")
+    assert "version is empty" in stack.msc("run", "msc_promote", "-p", "reason=A test").stderr
+    assert len(stack.runs("msc_promote")) == runs
