@@ -21,8 +21,7 @@ from msc_lib.coloring.learner import Learner
 from msc_lib.coloring.paper.shape import EMBEDDING
 from msc_lib.coloring.paper.training import PaperLearner
 from msc_lib.coloring.params import ColorerParams
-from msc_lib.coloring.result import Colorer
-from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.serving import Colorer, open_colorer
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.models.files import Model
 from msc_lib.sources.csv_source import CsvSource

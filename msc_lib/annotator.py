@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from msc_lib.coloring.result import Colorer, Coloring
-from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.result import Coloring
+from msc_lib.coloring.serving import Colorer, builtin_colorer, open_colorer
 from msc_lib.models.files import Kind, Model
 from msc_lib.sections.result import ABSENT, SectionLabeler, Sections
-from msc_lib.sections.serving import open_labeler
+from msc_lib.sections.serving import builtin_labeler, open_labeler
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.limits import MAX_NOTE_CHARACTERS, TOO_LONG
 
@@ -45,11 +45,13 @@ class Annotator:
 
     def annotate(self, texts: Sequence[str], categories: Sequence[str]) -> Annotations:
         batch = TextBatch(texts)
-        return Annotations(
-            batch,
-            self.colorer.color(batch) if self.colorer else None,
-            self.labeler.label(batch, categories) if self.labeler else None,
-        )
+        sections = self.labeler.label(batch, categories) if self.labeler else None
+        return Annotations(batch, self.colorer.color(batch, sections) if self.colorer else None, sections)
+
+
+def builtin_models() -> dict[Kind, Model]:
+    """The models that ship in the package."""
+    return {"colorer": builtin_colorer(), "sections": builtin_labeler()}
 
 
 def annotate_each(

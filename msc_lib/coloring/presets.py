@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from msc_lib.coloring.bags import Bags
     from msc_lib.coloring.learner import Learner
     from msc_lib.coloring.linear import Floats
+    from msc_lib.coloring.mentions import LearnedLayer
     from msc_lib.coloring.params import ColorerParams
-    from msc_lib.coloring.result import Colorer
     from msc_lib.models.files import Model
 
 
@@ -35,8 +35,9 @@ class Preset:
     drops_stop_words: bool  # and numbers
     pools_admissions: bool  # whether a training example is an admission, or else one note
     has_word_vectors: bool
+    uses_vocabulary: bool  # whether it serves on top of the built-in vocabulary, or alone
     new_learner: Callable[["Bags", "ColorerParams", "torch.device", "Floats | None"], "Learner"]
-    open_colorer: Callable[["Model"], "Colorer"]
+    open_layer: Callable[["Model"], "LearnedLayer"]
 
 
 def _default_learner(bags: "Bags", _params: "ColorerParams", device: "torch.device", _: "Floats | None") -> "Learner":
@@ -45,10 +46,10 @@ def _default_learner(bags: "Bags", _params: "ColorerParams", device: "torch.devi
     return prepare_learner(bags, device)
 
 
-def _default_colorer(model: "Model") -> "Colorer":
-    from msc_lib.coloring.evidence.serving import EvidenceColorer
+def _default_layer(model: "Model") -> "LearnedLayer":
+    from msc_lib.coloring.evidence.serving import EvidenceLayer
 
-    return EvidenceColorer(model)
+    return EvidenceLayer(model)
 
 
 def _paper_learner(
@@ -60,10 +61,10 @@ def _paper_learner(
     return PaperLearner(bags, params, device, vectors)
 
 
-def _paper_colorer(model: "Model") -> "Colorer":
-    from msc_lib.coloring.paper.serving import PaperColorer
+def _paper_layer(model: "Model") -> "LearnedLayer":
+    from msc_lib.coloring.paper.serving import PaperLayer
 
-    return PaperColorer(model)
+    return PaperLayer(model)
 
 
 PRESETS: dict[str, Preset] = {
@@ -73,8 +74,9 @@ PRESETS: dict[str, Preset] = {
         drops_stop_words=False,
         pools_admissions=True,
         has_word_vectors=False,
+        uses_vocabulary=True,
         new_learner=_default_learner,
-        open_colorer=_default_colorer,
+        open_layer=_default_layer,
     ),
     "paper": Preset(
         Schedule(training_tokens=40_000_000, max_epochs=100, patience=10, balance_strength=1.0),
@@ -82,7 +84,8 @@ PRESETS: dict[str, Preset] = {
         drops_stop_words=True,
         pools_admissions=False,
         has_word_vectors=True,
+        uses_vocabulary=False,
         new_learner=_paper_learner,
-        open_colorer=_paper_colorer,
+        open_layer=_paper_layer,
     ),
 }

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.assertion.values import ABSENT
-from msc_lib.text.batch import TextBatch
 
 KINDS = ("problem", "related")  # related: a drug, test, procedure or body part that goes with the chapter
 PROBLEM, RELATED = range(len(KINDS))
@@ -57,9 +55,3 @@ class Coloring:
     predicted: NDArray[np.bool_]  # notes x chapters
     segments: Segments
     codes: NoteCodes = field(default_factory=NoteCodes.none)
-
-
-class Colorer(Protocol):
-    def color(self, batch: TextBatch) -> Coloring:
-        """A note's result depends on that note alone."""
-        ...

@@ -1,8 +1,13 @@
-"""Each segment's term: the few words around its strongest one, normalized. Keywords derive from terms."""
+"""The term of a learned mention: the few words around its strongest one. Keywords derive from terms.
+
+Readers who may not see note text do see keywords, so a term holds no word that could be a person's name. A mention of
+the built-in vocabulary needs none of this: its term is the vocabulary's own wording.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msc_lib.parsed import ParsedNotes
 from msc_lib.text.ragged import spread
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import PAUSE, Tokens
@@ -12,22 +17,25 @@ MOST_WORDS = 4
 LONGEST_WORD = 30
 
 
-def segment_terms(
-    tokens: Tokens, first: NDArray[np.integer], peak: NDArray[np.integer], after: NDArray[np.integer]
+def learned_terms(
+    notes: ParsedNotes, first: NDArray[np.integer], peak: NDArray[np.integer], after: NDArray[np.integer]
 ) -> tuple[NDArray[np.int32], list[str]]:
-    """Each segment's index into the distinct terms. The arguments index tokens; `after` is just past the segment.
+    """Each mention's index into the distinct terms. The arguments index tokens; `after` is just past the mention.
 
-    A term holds no number, spans no punctuation or placeholder, and has no stop word at either end. It is empty when
-    that leaves nothing.
+    A term holds no number or name, spans no punctuation or placeholder, and has no stop word at either end. It is
+    empty when that leaves nothing.
     """
-    allowed = ~tokens.words.is_number & (np.diff(tokens.words.bounds) <= LONGEST_WORD)
-    content = allowed & is_content(tokens.words)
-    start, end = peak.astype(np.int64), (peak + allowed[tokens.word[peak]]).astype(np.int64)
+    tokens = notes.tokens
+    allowed = (~tokens.words.is_number & (np.diff(tokens.words.bounds) <= LONGEST_WORD))[tokens.word]
+    inside = spread(first, after)[0]
+    allowed[inside] &= _is_no_name(notes, inside)
+    content = is_content(tokens.words)
+    start, end = peak.astype(np.int64), (peak + allowed[peak]).astype(np.int64)
     for _ in range(MOST_WORDS - 1):
         growing = np.flatnonzero((start < end) & (end - start < MOST_WORDS) & (end < after))
-        end[growing] += allowed[tokens.word[end[growing]]] & (tokens.gap[end[growing]] < PAUSE)
+        end[growing] += allowed[end[growing]] & (tokens.gap[end[growing]] < PAUSE)
         growing = np.flatnonzero((start < end) & (end - start < MOST_WORDS) & (start > first))
-        start[growing] -= allowed[tokens.word[start[growing] - 1]] & (tokens.gap[start[growing]] < PAUSE)
+        start[growing] -= allowed[start[growing] - 1] & (tokens.gap[start[growing]] < PAUSE)
     for _ in range(MOST_WORDS):
         left = np.flatnonzero(start < end)
         start[left] += ~content[tokens.word[start[left]]]
@@ -40,6 +48,19 @@ def segment_terms(
         hashes[longer] = (hashes[longer] ^ tokens.words.hashes[tokens.word[start[longer] + place]]) * ODD_MULTIPLIER
     term, example = intern(hashes)
     return term, _spell(tokens, start[example], end[example])
+
+
+def _is_no_name(notes: ParsedNotes, at: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Whether each of these tokens is surely none: it has no capital, and follows no title in its note.
+
+    So a note that is all in one letter case proves nothing. A count of patients would not do: many are called Smith.
+    """
+    tokens = notes.tokens
+    word_in_note = notes.note.astype(np.int64) * len(tokens.words) + tokens.word
+    capitalized = (tokens.capitals == 1) & (tokens.end - tokens.start > 1)
+    uses_capitals = np.bincount(notes.note[capitalized], minlength=len(notes.batch)) > 0
+    after_a_title = np.isin(word_in_note[at], word_in_note[notes.is_name])
+    return np.asarray((tokens.capitals[at] == 0) & uses_capitals[notes.note[at]] & ~after_a_title)
 
 
 def _spell(tokens: Tokens, start: NDArray[np.int64], end: NDArray[np.int64]) -> list[str]:

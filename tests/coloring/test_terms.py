@@ -1,16 +1,27 @@
 import numpy as np
 import pytest
 
-from msc_lib.coloring.terms import segment_terms
+from msc_lib.coloring.terms import learned_terms
+from msc_lib.parsed import ParsedNotes
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.tokens import tokenize
 
 
+def parsed(text):
+    batch = TextBatch([text])
+    return ParsedNotes(batch, tokenize(batch), None)
+
+
+def term_of(text, first, peak, after):
+    index, terms = learned_terms(parsed(text), np.array([first]), np.array([peak]), np.array([after]))
+    return terms[index[0]]
+
+
 @pytest.mark.parametrize(
-    ("segment", "peak", "term"),
+    ("mention", "peak", "term"),
     [
-        ("ATRIAL  Fibrillation", 1, "atrial fibrillation"),
-        ("Neumonía", 0, "neumonia"),
+        ("atrial  fibrillation", 1, "atrial fibrillation"),
+        ("neumonía", 0, "neumonia"),
         ("type 2 diabetes mellitus", 2, "diabetes mellitus"),
         ("acute on chronic systolic heart failure", 4, "chronic systolic heart failure"),
         ("shortness of breath", 2, "shortness of breath"),
@@ -21,20 +32,34 @@ from msc_lib.text.tokens import tokenize
         ("x" * 40, 0, ""),
     ],
 )
-def test_term(segment: str, peak: int, term: str) -> None:
-    tokens = tokenize(TextBatch([segment]))
-    index, terms = segment_terms(tokens, np.array([0]), np.array([peak]), np.array([len(tokens.word)]))
-    assert terms[index[0]] == term
+def test_term(mention, peak, term):
+    text = f"Has {mention}"
+    assert term_of(text, 1, 1 + peak, len(parsed(text).tokens.word)) == term
 
 
-def test_equal_terms_share_an_entry_and_stay_inside_their_segments() -> None:
-    tokens = tokenize(TextBatch(["Renal failure then renal FAILURE then failure renal"]))
-    first = np.array([0, 3, 6])
-    index, terms = segment_terms(tokens, first, first, first + 2)
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("Today Smith heart failure", "heart failure"),
+        ("Today SMITH heart failure", "heart failure"),
+        ("Today smith heart failure. We told Mr smith, and mrs smith.", "heart failure"),
+        ("today smith heart failure", ""),
+        ("TODAY SMITH HEART FAILURE", ""),
+    ],
+)
+def test_a_word_that_may_be_a_name_is_left_out(text, term):
+    assert term_of(text, 1, 3, 4) == term
+
+
+def test_equal_terms_share_an_entry_and_stay_inside_their_mentions():
+    first = np.array([1, 4, 7])
+    index, terms = learned_terms(
+        parsed("Has renal failure then renal failure then failure renal"), first, first, first + 2
+    )
     assert (index.tolist(), terms) == ([0, 0, 1], ["renal failure", "failure renal"])
 
 
-def test_no_segments() -> None:
+def test_no_mentions():
     none = np.array([], np.int64)
-    index, terms = segment_terms(tokenize(TextBatch([""])), none, none, none)
+    index, terms = learned_terms(parsed(""), none, none, none)
     assert (len(index), terms) == (0, [])

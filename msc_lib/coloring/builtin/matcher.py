@@ -27,8 +27,7 @@ from msc_lib.coloring.builtin.dictionary import (
     phrase_key,
 )
 from msc_lib.coloring.builtin.spelling import known_spelling
-from msc_lib.coloring.builtin.wordings import NOTHING
-from msc_lib.coloring.mentions import Mentions
+from msc_lib.coloring.mentions import NOTHING, Mentions
 from msc_lib.coloring.result import NO_CODE, PROBLEM
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.compiled import njit
@@ -69,7 +68,7 @@ class Matcher:
             tables, symbol, notes.tokens.bounds, boundary, entry[ambiguous], at, after[ambiguous], doubtful[at],
             marks[0], marks[1], self._symbols_of(topics)[topic],
         )  # fmt: skip
-        kept = np.flatnonzero((entry != UNKNOWN) & (tables.kind[entry] != NOTHING))
+        kept = entry != UNKNOWN
         first, after, entry = first[kept], after[kept], entry[kept]
         side = _take_in_sides(tables, symbol, boundary, first, after)
 

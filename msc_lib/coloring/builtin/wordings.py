@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msc_lib.coloring.mentions import NOTHING
 from msc_lib.coloring.result import PROBLEM, RELATED
 from msc_lib.icd import tabular
 from msc_lib.icd.chapters import CHAPTER_RANGES, NO_CHAPTER
 from msc_lib.icd.codes import chapter_of, own_chapter
 
 FOLDER = Path(__file__).parent
-NOTHING = -1  # the kind of a phrase that only looks like a problem, such as "hearing aids"
 _INNERMOST_CHOICE = re.compile(r"\(([^][()]*)\)|\[([^][()]*)]")
 _CLASS = re.compile(r"@(\w+)")
 _SMALL_PRINT = re.compile(r",? ?\b(NOS|NEC|[Uu]nspecified( site| type| organism| side)?|not elsewhere classified)\b")

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from msc_lib.coloring.evidence.calibration import Scale
 from msc_lib.coloring.evidence.forward import Logits
-from msc_lib.coloring.segments import peaks_of
+from msc_lib.coloring.mentions import peaks_of
 from msc_lib.coloring.settings import PhraseSettings
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.text.ragged import row_of

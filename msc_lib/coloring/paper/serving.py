@@ -3,41 +3,38 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.negation import find_negated
+from msc_lib.coloring.mentions import Learned, Mentions
 from msc_lib.coloring.paper.forward import ForwardPass
 from msc_lib.coloring.paper.shape import CHAPTER_COUNT, WINDOW, Layout, median_places
-from msc_lib.coloring.result import Coloring
-from msc_lib.coloring.segments import build_segments
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.models.files import Model
-from msc_lib.text.batch import TextBatch
+from msc_lib.parsed import ParsedNotes
 from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import runs_within, spread
 from msc_lib.text.stop_words import is_content
-from msc_lib.text.tokens import tokenize
 from msc_lib.text.words import Words
 
 _WORDS_AT_ONCE = 4_000  # so that the layers' outputs stay in the processor's cache
 
 
-class PaperColorer:
+class PaperLayer:
     def __init__(self, model: Model) -> None:
         self._threshold = model.config["threshold"]
         self._vocabulary = Words.from_tensor(model.tensors["vocabulary"])
         self._network = ForwardPass(model.tensors)
 
-    def color(self, batch: TextBatch) -> Coloring:
-        tokens = tokenize(batch)
+    def read(self, notes: ParsedNotes) -> Learned:
+        tokens = notes.tokens
         content = np.flatnonzero(is_content(tokens.words)[tokens.word])
         rows, word = self._vocabulary.find(tokens.words) + 1, tokens.word[content]
         bounds = np.searchsorted(content, tokens.bounds)
-        probabilities = np.zeros((len(batch), CHAPTER_COUNT), np.float32)
+        probabilities = np.zeros((len(notes.batch), CHAPTER_COUNT), np.float32)
         tag, score = np.empty(len(content), np.int8), np.zeros(len(tokens.word), np.float32)
-        for notes in runs_within(bounds, _WORDS_AT_ONCE):
-            edges = bounds[notes.start : notes.stop + 1]
+        for run in runs_within(bounds, _WORDS_AT_ONCE):
+            edges = bounds[run.start : run.stop + 1]
             layout, words = Layout.of(rows, word, edges[:-1], edges[1:]), slice(edges[0], edges[-1])
             phrases = self._network(layout)
-            probabilities[notes] = np.take_along_axis(phrases, median_places(phrases, layout.phrase_bounds), axis=0)
+            probabilities[run] = np.take_along_axis(phrases, median_places(phrases, layout.phrase_bounds), axis=0)
             tag[words], score[content[words]] = tag_words(
                 phrases, layout.phrase_bounds, edges - edges[0], self._threshold
             )
@@ -50,9 +47,8 @@ class PaperColorer:
         after = np.where(runs_on[tagged], content[tagged + runs_on[tagged]], content[tagged] + 1)
         chapter = np.full(len(tokens.word), NO_CHAPTER, np.int8)
         chapter[spread(content[tagged], after)[0]] = np.repeat(tag[tagged], after - content[tagged])
-        negated = find_negated(tokens.words, tokens.word, tokens.gap)
-        segments = build_segments(tokens, chapter, score, negated, across_sentences=True)
-        return Coloring(probabilities, probabilities >= self._threshold, segments)
+        mentions = Mentions.from_tags(notes, chapter, score, across_sentences=True)
+        return Learned(mentions, probabilities, probabilities >= self._threshold)
 
 
 @njit(cache=True, nogil=True)

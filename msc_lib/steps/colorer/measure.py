@@ -11,8 +11,7 @@ from msc_lib.coloring.bags import chapter_matrix
 from msc_lib.coloring.evaluation.chapters import ScoredNotes, chapter_metrics, common_chapters
 from msc_lib.coloring.evaluation.words import EvidenceTally, Span, TagTally
 from msc_lib.coloring.params import ColorerParams
-from msc_lib.coloring.result import Colorer
-from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.serving import Colorer, open_colorer
 from msc_lib.errors import MscError
 from msc_lib.models.files import Model
 from msc_lib.models.metric import Metric

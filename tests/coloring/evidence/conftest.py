@@ -9,8 +9,7 @@ import torch
 
 from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.evidence.training import EvidenceLearner, prepare_learner
-from msc_lib.coloring.result import Colorer
-from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.serving import Colorer, open_colorer
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.icd.codes import chapter_of
 from msc_lib.models.files import Model
