@@ -13,8 +13,7 @@ from msc_lib.coloring.serving import Colorer, builtin_colorer, open_colorer
 from msc_lib.models.files import Kind, Model
 from msc_lib.sections.result import ABSENT, SectionLabeler, Sections
 from msc_lib.sections.serving import builtin_labeler, open_labeler
-from msc_lib.text.batch import TextBatch
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS, TOO_LONG
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG, TextBatch
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from msc_lib.errors import MscError
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 
 BLOCK_BYTES = 4 << 20
 _MAX_ROW_BYTES = 5 * MAX_NOTE_CHARACTERS  # four bytes a character, and room for the rest

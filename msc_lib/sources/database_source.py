@@ -14,7 +14,7 @@ from msc_lib.connections import Connections
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, source_database, sql_file
 from msc_lib.sources.source import BATCH_BYTES, DIAGNOSES, MIMIC4_CATEGORIES, NOTES, in_batches
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import sample_rank
 
 NOTES_TO_ANNOTATE = pa.schema(

@@ -13,7 +13,7 @@ from msc_lib.sources.csv_files import named_as_tables
 from msc_lib.sources.csv_rows import find_header
 from msc_lib.sources.csv_source import CsvSource
 from msc_lib.sources.source import BATCH_BYTES, is_blank
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS, TOO_LONG
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG
 
 _MAX_NOTE_BYTES = 4 * (MAX_NOTE_CHARACTERS + 1)  # with a byte-order mark
 _HEADER_BYTES = 512

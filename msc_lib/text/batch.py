@@ -6,6 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_NOTE_CHARACTERS = 10_000_000  # a longer note is refused
+TOO_LONG = f"longer than {MAX_NOTE_CHARACTERS:,} characters"
+
 
 class TextBatch:
     """Note `i` is `code_points[bounds[i]:bounds[i + 1]]`. Offsets count characters, as Python and SQL do."""

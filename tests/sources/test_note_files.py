@@ -4,7 +4,7 @@ import pytest
 
 from msc_lib.errors import MscError
 from msc_lib.sources.note_files import read_notes
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 
 TABLE = "row_id,subject_id,hadm_id,category,iserror,text\n1,1,1,ECG,,fine\n2,1,1,ECG,1,x\n3,1,1,ECG,, \n"
 

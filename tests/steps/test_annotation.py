@@ -4,7 +4,7 @@ import pytest
 
 from msc_lib.errors import MscError
 from msc_lib.sources.loading import load_samples
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 
 pytestmark = pytest.mark.services
 

@@ -28,7 +28,7 @@ from msc_lib.steps.training.patient_order import in_patient_order
 from msc_lib.store import registry
 from msc_lib.store.model_folder import DamagedModelError, Lineage
 from msc_lib.store.workspace import Counts, Workspace
-from msc_lib.text.limits import MAX_NOTE_CHARACTERS
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import SPLITS, split_of
 
 LINEAGE_FILE = "lineage.json"
