@@ -19,11 +19,16 @@ BEGIN
         EXECUTE 'GRANT USAGE ON SCHEMA msc TO ' || reader;
         EXECUTE 'GRANT SELECT ON
             msc.admission_chapters, msc.blind_reviews, msc.chapter_by_topic, msc.chapter_share_by_category,
-            msc.chapter_share_by_stay_day, msc.chapters, msc.evidence_spans, msc.keywords, msc.model_decisions,
+            msc.chapter_share_by_stay_day, msc.chapters, msc.evidence_spans, msc.model_decisions,
             msc.model_metrics, msc.model_quality, msc.model_versions, msc.note_chapters, msc.note_codes,
             msc.note_sections, msc.note_segments, msc.notes, msc.runs, msc.saved_parameters, msc.skipped_notes,
             msc.topics, msc.uncoded_chapters
         TO ' || reader;
+        -- A schema with runs and no grants may have been restored without them, and then nothing tells whether the
+        -- site had revoked the keywords, which are words from notes.
+        IF reader = 'msc_text_reader' OR NOT EXISTS (SELECT FROM msc_data.runs) THEN
+            EXECUTE 'GRANT SELECT ON msc.keywords TO ' || reader;
+        END IF;
         IF reader = 'msc_text_reader' THEN
             GRANT SELECT ON msc.colored_notes, msc.header_corrections, msc.note_nlp, msc.unknown_headers
             TO msc_text_reader;

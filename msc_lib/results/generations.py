@@ -1,4 +1,7 @@
-"""A generation's tables: made empty for a run, attached when whole, and dropped when superseded."""
+"""A generation is one set of results, made by one pair of model versions and one version of the code.
+
+Its tables are made empty for a run, attached as partitions when they are whole, and dropped when it is superseded.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -6,6 +9,7 @@ from datetime import datetime
 
 from psycopg2.sql import SQL, Identifier, Literal
 
+from msc_lib.code_version import results_version
 from msc_lib.errors import UnavailableError
 from msc_lib.postgres.database import Database, Transaction, sql_file
 
@@ -13,19 +17,19 @@ log = logging.getLogger(__name__)
 
 PARTITIONED = ("note_segments", "note_sections", "note_chapters", "note_codes", "notes", "note_texts")
 _LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
-# A small sample tells all about a unique key, and each row of the sample costs a page of text.
+# Each row that ANALYZE samples costs a page of text, and a small sample is enough for a unique key.
 _ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
+_SELECT = """SELECT generation, base, colorer_version, sections_version, source_read_at
+             FROM msc_data.generations WHERE results_version = %(code)s"""
 
 
 @dataclass(frozen=True)
 class Generation:
     generation: int
-    run_key: str
-    base: int | None
+    base: int | None  # if set, this generation holds only a run's changes, to be merged into that one
     colorer_version: str | None
     sections_version: str | None
     source_read_at: datetime
-    published_at: datetime | None
 
     @property
     def versions(self) -> tuple[str | None, str | None]:
@@ -42,17 +46,17 @@ def partitions(generation: int) -> dict[str, Identifier]:
 
 
 def generation_of_run(transaction: Transaction, run_key: str) -> Generation | None:
-    """Also keeps it from being pruned until the transaction ends."""
-    row = transaction.row("SELECT * FROM msc_data.generations WHERE run_key = %(key)s FOR KEY SHARE", key=run_key)
+    """None once it is pruned or the code is upgraded. It is kept from being pruned until the transaction ends."""
+    row = transaction.row(f"{_SELECT} AND run_key = %(key)s FOR KEY SHARE", code=results_version(), key=run_key)
     return row and Generation(*row)
 
 
 def kept_generation(transaction: Transaction, versions: tuple[str | None, str | None]) -> Generation | None:
-    """The latest generation that these model versions made and that has been published."""
+    """The latest generation that these model versions made with this code, and that has been published."""
     row = transaction.row(
-        """SELECT * FROM msc_data.generations
-           WHERE (colorer_version, sections_version) IS NOT DISTINCT FROM %(versions)s AND published_at IS NOT NULL
-           ORDER BY published_at DESC LIMIT 1""",
+        f"""{_SELECT} AND (colorer_version, sections_version) IS NOT DISTINCT FROM %(versions)s
+            AND published_at IS NOT NULL ORDER BY published_at DESC LIMIT 1""",
+        code=results_version(),
         versions=versions,
     )
     return row and Generation(*row)
@@ -62,8 +66,10 @@ def create_generation(
     transaction: Transaction, run_key: str, base: int | None, versions: tuple[str | None, str | None], read_at: datetime
 ) -> int:
     generation: int = transaction.value(
-        """INSERT INTO msc_data.generations (run_key, base, colorer_version, sections_version, source_read_at)
-           VALUES (%(run_key)s, %(base)s, %(colorer)s, %(sections)s, %(read_at)s) RETURNING generation""",
+        """INSERT INTO msc_data.generations
+               (run_key, base, colorer_version, sections_version, results_version, source_read_at)
+           VALUES (%(run_key)s, %(base)s, %(colorer)s, %(sections)s, %(code)s, %(read_at)s) RETURNING generation""",
+        code=results_version(),
         run_key=run_key,
         base=base,
         colorer=versions[0],
@@ -71,7 +77,7 @@ def create_generation(
         read_at=read_at,
     )
     for table in PARTITIONED:
-        # It stays apart and unindexed while it fills. The check spares ATTACH from scanning it.
+        # It stays detached and unindexed while it fills. The check spares ATTACH from scanning it.
         transaction.run(
             SQL(
                 "CREATE TABLE {new} (LIKE {parent} INCLUDING STORAGE, CHECK (generation = {generation}));"
@@ -112,7 +118,9 @@ def prune_generations(database: Database, kept_publications: int) -> int:
         while True:
             with database.transaction() as transaction:
                 transaction.run("SET LOCAL lock_timeout = '100ms'; SELECT FROM msc_data.publication FOR UPDATE")
-                generation = transaction.value(sql_file("results/superseded_generations"), kept=kept_publications)
+                generation = transaction.value(
+                    sql_file("results/superseded_generations"), kept=kept_publications, version=results_version()
+                )
                 if generation is None:
                     return pruned
                 drop_generation(transaction, generation)

@@ -1,26 +1,37 @@
-"""Compares the source's notes with a generation's, inside the result database, which may be another server."""
+"""Compares the source's notes with the stored ones, inside the result database, which may be another server."""
 
 import io
 import tempfile
 
 import pyarrow as pa
 import pyarrow.csv
-from psycopg2.sql import Composable, Literal
+from psycopg2.sql import Literal
 
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.sources.database_source import DatabaseSource
 from msc_lib.sources.source import NO_NOTES
 
+# What a shard is told of each of its notes, so that it can tell when the source has changed one since.
+PENDING = pa.schema(
+    [
+        ("source_table", pa.string()),
+        ("note_id", pa.string()),
+        ("text_hash", pa.string()),
+        ("subject_id", pa.int64()),
+        ("hadm_id", pa.int64()),
+    ]
+)
+
 
 class Inventory:
-    """Lives in a temporary table, until the transaction ends."""
+    """Every note of the source, without its text, in a temporary table that lasts until the transaction ends."""
 
-    def __init__(self, transaction: Transaction, source: DatabaseSource, *, hashed: bool) -> None:
-        """Hashing reads every text, which only a comparison with a base needs."""
+    def __init__(self, transaction: Transaction, source: DatabaseSource) -> None:
         self.transaction = transaction
         with tempfile.TemporaryFile() as rows:
-            source.copy_inventory(rows, hashed=hashed)
+            for batch in source.inventory():
+                pyarrow.csv.write_csv(batch, rows, pyarrow.csv.WriteOptions(include_header=False))
             if rows.tell() == 0:
                 raise MscError(NO_NOTES)
             rows.seek(0)
@@ -34,14 +45,16 @@ class Inventory:
                 "Was a file loaded twice? Give each note an id of its own."
             )
 
-    def pending(self, base: int | None, published: int | None) -> pa.Table:
-        query = sql_file("results/pending_notes").format(base=Literal(base), published=Literal(published))
-        return self._ids(query, {"source_table": pa.string(), "note_id": pa.string(), "in_base": pa.int8()})
+    def count_gone(self, generation: int | None) -> int:
+        """The notes of the generation that the source has deleted or retracted."""
+        query = """SELECT count(*) FROM msc_data.notes n WHERE generation = %(generation)s
+                   AND NOT EXISTS (SELECT FROM inventory i WHERE i.note_id = n.note_id AND i.skip_reason IS NULL)"""
+        return int(self.transaction.value(query, generation=generation))
 
-    def gone_from(self, generation: int | None) -> pa.Table:
-        return self._ids(
-            sql_file("results/gone_notes").format(generation=Literal(generation)), {"note_id": pa.string()}
-        )
+    def list_outdated(self, results_version: str) -> dict[int, int]:
+        """Marks the stored notes that the next publication must remove. Returns how many each generation has."""
+        self.transaction.run(sql_file("results/outdated_notes"), version=results_version)
+        return dict(self.transaction.rows("SELECT generation, count(*) FROM msc_data.outdated_notes GROUP BY 1"))
 
     def list_skipped(self, generation: int) -> int:
         return self.transaction.run(
@@ -50,9 +63,13 @@ class Inventory:
             generation=generation,
         )
 
-    def _ids(self, query: Composable, columns: dict[str, pa.DataType]) -> pa.Table:
+    def pending(self, base: int | None, published: int | None) -> pa.Table:
+        """The notes to annotate. Call `list_outdated` first."""
+        query = sql_file("results/pending_notes").format(base=Literal(base), published=Literal(published))
         rows = io.BytesIO()
-        rows.write(",".join(columns).encode() + b"\n")
         self.transaction.copy(query, rows)
-        rows.seek(0)
-        return pyarrow.csv.read_csv(rows, convert_options=pyarrow.csv.ConvertOptions(column_types=columns))
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(rows.getbuffer()),
+            parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+            convert_options=pyarrow.csv.ConvertOptions(column_types=PENDING),
+        )

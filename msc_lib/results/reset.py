@@ -5,6 +5,7 @@ from msc_lib.postgres.database import results_database
 from msc_lib.results.generations import drop_generation
 from msc_lib.results.migrations import migrate
 from msc_lib.results.runs import WORK_FOLDER
+from msc_lib.results.source_check import SourceProfile, accept_source
 from msc_lib.store.registry import MODELS_FOLDER
 from msc_lib.store.s3_store import S3Store
 
@@ -15,7 +16,8 @@ def reset_results(connections: Connections) -> None:
         transaction.run("UPDATE msc_data.publication SET generation = NULL")
         for row in transaction.rows("SELECT generation FROM msc_data.generations"):
             drop_generation(transaction, row.generation)
-        transaction.run("TRUNCATE msc_data.billing, msc_data.model_versions, msc_data.runs CASCADE")
+        transaction.run("TRUNCATE msc_data.billing, msc_data.due_notes, msc_data.model_versions, msc_data.runs CASCADE")
+        accept_source(transaction, SourceProfile())
         # The cascade has emptied the pointer's table too.
         transaction.run("INSERT INTO msc_data.publication DEFAULT VALUES")
     store = S3Store(connections)

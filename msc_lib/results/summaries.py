@@ -11,7 +11,7 @@ from msc_lib.icd.descriptions import in_descriptions
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results.generations import partitions
 
-# Each file of sql/summaries, slowest first, with the tables that it fills and the count that no row may leave at 0.
+# Each file of sql/summaries, slowest first, with the tables that it fills. A row goes when the named count falls to 0.
 SUMMARIES = {
     "term_counts": {"term_counts": "mentions"},
     "chapter_counts": {"chapter_counts": "notes"},
@@ -41,7 +41,7 @@ def subtract_patients(transaction: Transaction, generation: int, subject_ids: Se
             _delete(transaction, table, generation, sql.SQL("{} = 0").format(sql.Identifier(count)))
 
 
-def rank_keywords(transaction: Transaction, generation: int, min_patients: int) -> int:
+def rank_keywords(transaction: Transaction, generation: int, min_patients: int) -> None:
     _delete(transaction, "keywords", generation, sql.SQL("true"))
     ranked = transaction.rows(
         sql_file("results/rank_keywords"),
@@ -59,7 +59,6 @@ def rank_keywords(transaction: Transaction, generation: int, min_patients: int) 
     ]
     if rows:
         transaction.insert_table(sql.Identifier("msc_data", "keywords"), pa.Table.from_pylist(rows))
-    return len(rows)
 
 
 def _add(

@@ -23,6 +23,10 @@ class Billing:
     codes: list[str]  # "9:4280"
     unmapped_rows: int
 
+    @property
+    def rows(self) -> int:
+        return len(pc.list_flatten(self.admissions["code_ids"]))
+
     def codes_of(self, admissions: pa.Table) -> pa.Array:
         code_ids = admissions["code_ids"].combine_chunks()
         names = pa.array(self.codes, pa.string()).take(code_ids.flatten())

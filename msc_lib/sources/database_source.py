@@ -1,35 +1,34 @@
 """Finds MIMIC's tables in PostgreSQL and streams them, over a read-only connection and from one snapshot."""
 
-from collections.abc import Iterator, Sequence
+import difflib
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 from psycopg2.sql import SQL, Composable, Identifier, Literal
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, source_database, sql_file
-from msc_lib.sources.source import BATCH_BYTES, DIAGNOSES, MIMIC4_CATEGORIES, NOTES, in_batches
+from msc_lib.sources.source import BATCH_BYTES, DIAGNOSES, MIMIC4_CATEGORIES, NOTES, in_batches, skip_reasons
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import sample_rank
 
 NOTES_TO_ANNOTATE = pa.schema(
-    [
-        ("note_id", pa.string()),
-        ("mimic", pa.int8()),
-        ("subject_id", pa.int64()),
-        ("hadm_id", pa.int64()),
-        ("category", pa.string()),
-        ("note_date", pa.date32()),
-        ("note_time", pa.timestamp("us")),
-        ("text_hash", pa.string()),
-        ("text", pa.string()),
-    ]
+    [*NOTES, ("note_date", pa.date32()), ("note_time", pa.timestamp("us")), ("text_hash", pa.string())]
 )
+_INVENTORY = pa.schema(
+    dict.fromkeys(("note_id", "mimic", "subject_id", "hadm_id", "category", "note_date", "note_time"), pa.string())
+    | dict.fromkeys(("text_hash", "source_table", "selected", "bytes"), pa.string())
+    | {"is_error": pa.bool_(), "text": pa.string()}
+)
+_TEXT_HASH = SQL("encode(substr(sha256(convert_to(text, 'UTF8')), 1, 16), 'hex')")
+_MOST_LISTED = 20
 _MOST_ROWS = 5000
 # One character past the limit is enough to refuse a note, and keeps a huge one out of memory.
 _BOUNDED_TEXT = SQL("CASE WHEN octet_length(text) > {0} THEN substr(text, 1, {0} + 1) ELSE text END").format(
@@ -104,7 +103,7 @@ class SourceTables:
                 raise self._not_found(f"MSC_{setting.upper()} is {schema!r}, which holds none of MIMIC's tables.")
 
     def _not_found(self, problem: str) -> MscError:
-        elsewhere = ", ".join(".".join(place) for place in sorted(self.columns))
+        elsewhere = _listed([".".join(place) for place in self.columns])
         if not elsewhere:
             return MscError(
                 f"{problem} Point msc_source at a MIMIC database, or fill the embedded one with `msc load`."
@@ -138,8 +137,8 @@ class DatabaseSource:
             wanted = {category.strip().casefold() for category in categories}
             if unknown := wanted - {category.casefold() for category in known}:
                 raise MscError(
-                    f"No note has the category {', '.join(map(repr, sorted(unknown)))}. "
-                    f"The source has: {', '.join(known) or 'no notes'}."
+                    f"No note has the category {_listed(list(map(repr, unknown)))}. "
+                    f"The source has: {_listed(known, like=min(unknown)) or 'no notes'}."
                 )
             matching = [category for category in known if category.casefold() in wanted]
             self.selected = SQL("category = ANY({})").format(Literal(matching))
@@ -159,30 +158,59 @@ class DatabaseSource:
         for table in self.tables.diagnoses():
             yield from self._stream(table.query, DIAGNOSES)
 
-    def copy_inventory(self, file: IO[bytes], *, hashed: bool) -> None:
-        """Writes a COPY row for every note, selected or not, in the columns of `sql/results/inventory.sql`."""
+    def inventory(self, sample: int | None = None) -> Iterator[pa.RecordBatch]:
+        """Every note, selected or not, with its `skip_reason` in place of its text. The other columns are strings.
+
+        With `sample`, only that many notes of each table: those whose ids have the lowest SHA-256.
+        """
         for table in self.tables.notes():
+            notes = table.query
+            if sample:
+                notes = SQL("SELECT * FROM ({}) notes ORDER BY sha256(convert_to(note_id, 'UTF8')) LIMIT {}").format(
+                    notes, Literal(sample)
+                )
             query = sql_file("extract/inventory").format(
-                fingerprint=_fingerprint(table, hashed=hashed),
+                mimic=Literal(table.mimic),
+                text_hash=_TEXT_HASH,
                 table_name=Literal(table.name),
                 selected=self.selected,
-                notes=table.query,
+                notes=notes,
             )
-            self.transaction.copy(query, file)
+            for batch in self._copy(query, _INVENTORY):
+                yield batch.drop_columns(["is_error", "text"]).append_column("skip_reason", skip_reasons(batch))
 
     def notes_by_id(self, table_name: str, note_ids: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """One query for them all: MIMIC as usually loaded has no index on the id, and each query scans the table."""
+        """Those of the notes that can be used. One query reads them all, since MIMIC often has no index on the id."""
+        # An untyped array literal takes the type of the key column, so an index on it can serve.
+        keys = "{" + ",".join('"' + key.replace("\\", "\\\\").replace('"', '\\"') + '"' for key in note_ids) + "}"
         for table in self.tables.notes():
             if table.name == table_name:
-                # An untyped array literal takes the type of the key column, so an index on it can serve.
-                keys = (
-                    "{" + ",".join('"' + key.replace("\\", "\\\\").replace('"', '\\"') + '"' for key in note_ids) + "}"
-                )
                 query = SQL(
-                    "SELECT {}, {} FROM ({}) notes "
-                    "WHERE key = ANY({}) AND text IS NOT NULL AND subject_id IS NOT NULL AND NOT is_error"
-                ).format(_fingerprint(table), _BOUNDED_TEXT, table.query, Literal(keys))
-                yield from self._stream(query, NOTES_TO_ANNOTATE)
+                    "SELECT note_id, {}, subject_id, hadm_id, category, is_error, {}, note_date, note_time, {} "
+                    "FROM ({}) notes WHERE key = ANY({})"
+                ).format(Literal(table.mimic), _BOUNDED_TEXT, _TEXT_HASH, table.query, Literal(keys))
+                for batch in self._stream(query, NOTES_TO_ANNOTATE):
+                    yield batch.filter(skip_reasons(batch).is_null())
+
+    def _copy(self, query: Composable, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        """Reads many short rows through COPY in CSV, which makes no Python object for a value."""
+        with tempfile.TemporaryFile() as rows:
+            self.transaction.copy(query, rows)
+            if rows.tell():
+                rows.seek(0)
+                yield from pyarrow.csv.open_csv(
+                    rows,
+                    pyarrow.csv.ReadOptions(use_threads=False, block_size=BATCH_BYTES, column_names=schema.names),
+                    pyarrow.csv.ParseOptions(newlines_in_values=True),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=schema,
+                        true_values=["t"],
+                        false_values=["f"],
+                        null_values=[""],
+                        strings_can_be_null=True,
+                        quoted_strings_can_be_null=False,
+                    ),
+                )
 
     def _distinct(self, column: Composable) -> list[str]:
         query = SQL("SELECT DISTINCT {0} FROM ({1}) notes WHERE {0} IS NOT NULL AND {2}")
@@ -203,5 +231,8 @@ class DatabaseSource:
                     yield from in_batches(batch)
 
 
-def _fingerprint(table: SourceTable, *, hashed: bool = True) -> Composable:
-    return sql_file("extract/fingerprint").format(mimic=Literal(table.mimic), hashed=Literal(hashed))
+def _listed(names: Collection[str], like: str = "") -> str:
+    """For an error. Of many names, only those that are most like the one that was typed."""
+    shown = difflib.get_close_matches(like, names, _MOST_LISTED, cutoff=0)
+    more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+    return ", ".join(name[:100] for name in sorted(shown)) + more

@@ -6,13 +6,12 @@ from itertools import groupby
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
 from msc_lib.sources.csv_files import named_as_tables
 from msc_lib.sources.csv_rows import find_header
 from msc_lib.sources.csv_source import CsvSource
-from msc_lib.sources.source import BATCH_BYTES, is_blank
+from msc_lib.sources.source import BATCH_BYTES, skip_reasons
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG
 
 _MAX_NOTE_BYTES = 4 * (MAX_NOTE_CHARACTERS + 1)  # with a byte-order mark
@@ -77,7 +76,7 @@ def _read_text(file: Path) -> str:
 
 def _csv_batches(paths: list[Path], on_skip: Callable[[str, str], None]) -> Iterator[pa.RecordBatch]:
     for batch in CsvSource(paths).notes():
-        left_out = pc.or_(batch["is_error"], is_blank(batch["text"]))
-        for note in batch.filter(left_out).select(["note_id", "is_error"]).to_pylist():
-            on_skip(note["note_id"], "marked as an error" if note["is_error"] else "no text")
-        yield batch.filter(pc.invert(left_out))
+        reasons = skip_reasons(batch)
+        for note_id, reason in zip(batch["note_id"].filter(reasons.is_valid()), reasons.drop_null(), strict=True):
+            on_skip(note_id.as_py(), reason.as_py())
+        yield batch.filter(reasons.is_null())

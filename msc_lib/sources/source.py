@@ -13,6 +13,7 @@ from msc_lib.text.ragged import bounds_of, runs_within
 BATCH_BYTES = 4 << 20  # a colorer scores each distinct word of a batch once; a larger one gains no more
 MIMIC4_CATEGORIES = {"discharge": "Discharge summary", "radiology": "Radiology"}
 NO_NOTES = "The source's note tables are empty. Load notes, or point msc_source at a full MIMIC."
+SKIP_REASONS = {"marked_as_error": "marked as an error", "no_subject_id": "no subject_id", "no_text": "no text"}
 
 NOTES = pa.schema(
     [
@@ -43,8 +44,20 @@ class Source(Protocol):
     def diagnoses(self) -> Iterator[pa.RecordBatch]: ...
 
 
-def is_blank(text: pa.Array) -> pa.Array:
-    return pc.or_(pc.equal(text, ""), pc.utf8_is_space(text)).fill_null(True)
+def faults_of(notes: pa.RecordBatch) -> dict[str, pa.Array]:
+    """Which notes are neither annotated nor trained on, under each key of `SKIP_REASONS`."""
+    text = notes["text"]
+    return {
+        "marked_as_error": notes["is_error"],
+        "no_subject_id": notes["subject_id"].is_null(),
+        "no_text": pc.or_(pc.equal(text, ""), pc.utf8_is_space(text)).fill_null(True),
+    }
+
+
+def skip_reasons(notes: pa.RecordBatch) -> pa.Array:
+    """Each note's first fault, in words. Null for a note that can be used."""
+    faults = faults_of(notes)
+    return pc.case_when(pc.make_struct(*faults.values()), *(SKIP_REASONS[name] for name in faults))
 
 
 def text_bytes(notes: pa.Table | pa.RecordBatch) -> NDArray[np.int32]:

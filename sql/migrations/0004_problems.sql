@@ -1,4 +1,4 @@
--- Each segment's kind, code and assertion, and the codes of each note.
+-- Each segment's kind, code and assertion, the codes of each note, and what keeps a publication true to the source.
 --
 -- No table of notes or segments is rewritten: a new column with a constant default changes only the catalog.
 -- Rows from before this revision have a null assertion, and the views read them as they did then.
@@ -66,6 +66,31 @@ ALTER TABLE msc_data.term_counts
     DROP CONSTRAINT term_counts_pkey,
     ADD PRIMARY KEY (generation, term, chapter, kind);
 ALTER TABLE msc_data.keywords ADD kind text COLLATE "C" NOT NULL DEFAULT 'problem';
+
+-- Results depend on the code as well as on the models. Null is code that is no longer running.
+ALTER TABLE msc_data.generations
+    ADD results_version text,
+    ADD hidden_by_txid bigint;  -- the transaction that last moved the pointer away from it
+ALTER TABLE msc_data.publication
+    ADD source_read_at timestamptz,  -- by the latest run, the only one that may publish
+    ADD keyword_min_patients integer;  -- of the latest publication, for a rollback to follow
+
+-- The stored notes that the latest plan found deleted, retracted or changed. The next publication removes them.
+CREATE TABLE msc_data.outdated_notes (
+    generation integer REFERENCES msc_data.generations ON DELETE CASCADE,
+    note_id text COLLATE "C",
+    PRIMARY KEY (generation, note_id)
+);
+
+-- The notes that the next run annotates whatever its filter: a rollback has hidden them, or the last run failed on them.
+CREATE TABLE msc_data.due_notes (note_id text COLLATE "C" PRIMARY KEY);
+
+-- The last reading of the source that a run accepted, as a SourceProfile.
+CREATE TABLE msc_data.accepted_source (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    profile jsonb NOT NULL
+);
+INSERT INTO msc_data.accepted_source (profile) SELECT jsonb_build_object('admissions', count(*)) FROM msc_data.billing;
 
 -- Views --------------------------------------------------------------------------------------------------------
 
@@ -159,14 +184,17 @@ CALL msc_data.describe_columns('msc.admission_chapters', '{
 CALL msc_data.describe_columns('msc.uncoded_chapters', '{
     "supporting_segments": "The segments of the chapter that are problems and present"}');
 
+-- In UTF-8, substr walks the text from its start, so slicing each segment out of the whole note takes quadratic time.
+-- The note is cut once, first into blocks and then into pieces of 1024 characters, and each segment is sliced out of
+-- its piece. Pieces overlap by 310: 60 characters of snippet before a segment, and 250 from its start.
+-- OFFSET 0 keeps the planner from cutting the note again for each segment.
 CREATE OR REPLACE VIEW msc.note_nlp AS
 SELECT ('x' || left(md5(s.note_id || ':' || s.start_offset), 16))::bit(64)::bigint & ~(1::bigint << 63) AS note_nlp_id,
-       s.note_id,
+       t.note_id,
        0 AS section_concept_id,
-       substr(t.text, greatest(s.start_offset - 60, 0) + 1, least(s.start_offset, 60) + s.end_offset - s.start_offset + 60)
-           ::varchar(250) AS snippet,
+       left(s.from_snippet, least(s.start_offset, 60) + s.end_offset - s.start_offset + 60)::varchar(250) AS snippet,
        s.start_offset::varchar(50) AS "offset",
-       substr(t.text, s.start_offset + 1, s.end_offset - s.start_offset)::varchar(250) AS lexical_variant,
+       substr(s.from_snippet, least(s.start_offset, 60) + 1, s.end_offset - s.start_offset)::varchar(250) AS lexical_variant,
        0 AS note_nlp_concept_id,
        0 AS note_nlp_source_concept_id,
        ('msc ' || g.colorer_version)::varchar(250) AS nlp_system,
@@ -180,14 +208,34 @@ SELECT ('x' || left(md5(s.note_id || ':' || s.start_offset), 16))::bit(64)::bigi
        concat_ws(';', 'chapter=' || s.chapter, 'negated=' || s.negated, 'score=' || round(s.score::numeric, 3),
                  'topic=' || s.topic, 'loinc=' || o.loinc_code,
                  'kind=' || s.kind || ';assertion=' || s.assertion, 'code=' || s.code)::varchar(2000) AS term_modifiers
-FROM msc_data.note_segments s
-LEFT JOIN msc_data.note_texts t USING (note_id, generation)
-LEFT JOIN msc_data.generations g USING (generation)
+FROM msc_data.note_texts t
+CROSS JOIN LATERAL (
+    SELECT segment.*, substr(cut.pieces ->> (snippet.start / 1024), snippet.start % 1024 + 1, 310) AS from_snippet
+    FROM (
+        SELECT (
+            SELECT jsonb_agg(substr(block.text, piece + 1, 1024 + 310) ORDER BY block.start, piece)
+            FROM (
+                SELECT start, substr(t.text, start + 1, 32768 + 310) AS text
+                FROM generate_series(0, octet_length(t.text), 32768) AS start
+                OFFSET 0
+            ) block, generate_series(0, least(length(block.text), 32767), 1024) AS piece
+        ) AS pieces
+        OFFSET 0
+    ) cut, msc_data.note_segments segment, LATERAL (SELECT greatest(segment.start_offset - 60, 0) AS start) snippet
+    WHERE (segment.note_id, segment.generation) = (t.note_id, t.generation)
+    OFFSET 0
+) s
+LEFT JOIN msc_data.generations g ON g.generation = t.generation
 LEFT JOIN msc.topics o USING (topic)
-WHERE s.generation = (SELECT generation FROM msc_data.publication);
+WHERE t.generation = (SELECT generation FROM msc_data.publication);
 CALL msc_data.describe_columns('msc.note_nlp', '{
     "term_exists": "Y for a problem that is present, else N",
     "term_modifiers": "chapter, negated, score, topic, loinc, kind, assertion and code, as name=value separated by semicolons"}');
+
+COMMENT ON TABLE msc.saved_parameters IS 'The values that every run of a DAG starts from';
+COMMENT ON VIEW msc.model_versions IS 'One model, trained or built in';
+COMMENT ON COLUMN msc.model_versions.preset IS 'default, paper for the model of the paper, or builtin';
+COMMENT ON COLUMN msc.model_quality.preset IS 'As in model_versions';
 
 -- Whichever reader role may read the chapters of notes may read their codes.
 DO $$

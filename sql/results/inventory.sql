@@ -10,6 +10,7 @@ CREATE TEMPORARY TABLE inventory (
     text_hash uuid,
     source_table text,
     selected boolean,
+    bytes integer,
     skip_reason text
 ) ON COMMIT DROP;
-COPY inventory FROM STDIN
+COPY inventory FROM STDIN (FORMAT csv)

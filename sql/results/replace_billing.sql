@@ -1,8 +1,13 @@
--- Makes msc_data.billing equal to new_billing, touching only the rows that differ.
-DELETE FROM msc_data.billing kept
-WHERE NOT EXISTS (
-    SELECT FROM new_billing new WHERE (new.hadm_id, new.mimic, new.chapters) = (kept.hadm_id, kept.mimic, kept.chapters)
-);
-INSERT INTO msc_data.billing
-SELECT * FROM new_billing new
-WHERE NOT EXISTS (SELECT FROM msc_data.billing kept WHERE (kept.hadm_id, kept.mimic) = (new.hadm_id, new.mimic))
+-- Makes msc_data.billing equal to new_billing, touching only the rows that differ, and counts those.
+WITH removed AS (
+    DELETE FROM msc_data.billing kept
+    WHERE NOT EXISTS (SELECT FROM new_billing new WHERE (new.hadm_id, new.mimic) = (kept.hadm_id, kept.mimic))
+    RETURNING hadm_id
+),
+written AS (
+    INSERT INTO msc_data.billing
+    TABLE new_billing EXCEPT TABLE msc_data.billing
+    ON CONFLICT (hadm_id, mimic) DO UPDATE SET chapters = excluded.chapters
+    RETURNING hadm_id
+)
+SELECT (SELECT count(*) FROM removed) + (SELECT count(*) FROM written)

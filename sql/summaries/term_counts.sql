@@ -3,7 +3,7 @@ WITH by_patient AS (
     SELECT term, chapter, kind, count(*) AS mentions, sum((score * 1000)::integer) AS score_thousandths
     FROM {note_segments}
     JOIN {notes} USING (note_id)
-    WHERE coalesce(assertion = 'present', NOT negated) AND term <> '' AND {patients}
+    WHERE assertion = 'present' AND term <> '' AND {patients}
     GROUP BY subject_id, mimic, term, chapter, kind
 )
 INSERT INTO msc_data.term_counts AS kept

@@ -15,28 +15,84 @@ from msc_lib.annotator import Annotator
 from msc_lib.postgres.database import results_database
 from msc_lib.render.jsonl import render_lines
 from msc_lib.results.migrations import migrate
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.programs import program
 from msc_lib.store import registry
 from msc_lib.store.object_store import FolderStore
+from msc_lib.store.s3_store import S3Store
 from tests.pipeline import Site
 
 pytestmark = pytest.mark.services
 
 
-@pytest.mark.parametrize("release", sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
-def test_a_released_database_and_its_models_still_open(release, connections, source_owner_url, servers):
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def expected(release):
+    return json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+
+
+@pytest.fixture
+def site(release, connections, source_owner_url, servers):
+    """The released database, not yet migrated, and its store."""
     site = Site(connections, source_owner_url)
-    expected = json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
     restore = [program(servers.home, "pg_restore"), "--no-owner", "--no-acl", "--dbname", site.results_url]
     subprocess.run([*restore, release / "results.dump"], check=True)
+    released, store = FolderStore(release), S3Store(connections)
+    for key in released.keys("models"):
+        store.put(key, released.get(key))
+    return site
 
-    migrate(connections)
 
-    for view, rows in expected["views"].items():
-        found = [row for (row,) in site.query(f"SET timezone = UTC; SELECT to_jsonb(t) FROM msc.{view} t")]
-        kept = [{column: row[column] for column in rows[0]} for row in found]  # a later release may add columns
+def rows_of(site, view):
+    return [row for (row,) in site.query(f"SET timezone = UTC; SELECT to_jsonb(t) FROM msc.{view} t")]
+
+
+def test_a_released_database_reads_as_before(site, expected):
+    views = [name for (name,) in site.query("SELECT viewname FROM pg_views WHERE schemaname = 'msc'")]
+    before = {view: rows_of(site, view) for view in views} | expected["views"]
+    stored = "SELECT relname, relfilenode FROM pg_class WHERE relkind = 'r' AND relname ~ '^note(s|_segments|_texts)_'"
+    files = site.query(stored)
+
+    migrate(site.connections)
+
+    for view, rows in before.items():
+        columns = rows[0] if rows else ()  # a later release may add columns, and built-in models
+        kept = [{name: row[name] for name in columns} for row in rows_of(site, view) if not is_built_in(row)]
         assert sorted(kept, key=str) == sorted(rows, key=str), view
+    assert sorted(site.query(stored)) == sorted(files), "a large table was rewritten"
+    assert site.query("SELECT DISTINCT negated, assertion, kind, code FROM msc.note_segments ORDER BY 1") == [
+        (False, "present", "problem", None),
+        (True, "absent", "problem", None),
+    ]
 
+
+def is_built_in(row):
+    return str(row.get("version")).endswith("-builtin")
+
+
+def test_the_first_run_after_an_upgrade_replaces_the_released_results(site):
+    site.query(
+        """INSERT INTO msc_data.generations (generation, run_key, source_read_at) OVERRIDING SYSTEM VALUE
+           SELECT 900, min(run_key), now() FROM msc_data.runs WHERE dag_id <> 'msc_annotate'"""
+    )
+    for table in ("notes", "note_texts", "note_segments", "note_sections", "note_chapters"):  # of an unfinished run
+        site.query(f"CREATE TABLE msc_data.{table}_900 (LIKE msc_data.{table})")
+    migrate(site.connections)
+    load_samples(site.source_owner_url, 50)
+
+    counts = site.run("msc_annotate", confirm_removal=True)
+
+    assert (counts["written"], counts["unchanged"]) == (site.value("SELECT count(*) FROM msc.notes"), 0)
+    assert site.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^note_segments_'") == 1
+    assert site.value("SELECT bool_and(assertion IS NOT NULL) FROM msc_data.note_segments")
+
+
+def test_released_models_still_annotate(site, release, expected, connections):
+    migrate(connections)
     for version, line in expected["annotations"].items():
         with results_database(connections).transaction() as transaction:
             stored = registry.find_version(transaction, version)

@@ -58,6 +58,16 @@ def test_a_category_matches_whatever_its_case_and_spaces(read):
         read(["physician", "nursing' or true"])
 
 
+def test_of_many_categories_an_error_lists_the_likeliest(read, source_owner_url):
+    execute(
+        source_owner_url,
+        f"INSERT INTO {QUOTED}.noteevents (row_id, category) SELECT n, 'Form ' || n FROM generate_series(3, 20000) n",
+    )
+    with pytest.raises(MscError, match=r"Physician.* and 19,980 more") as caught:
+        read(["physicain"])
+    assert len(str(caught.value)) < 500
+
+
 @pytest.mark.parametrize(
     ("schema", "cause"), [("mimic", "MSC_MIMIC3_SCHEMA is 'mimic'"), ("mimiciii", "no table of notes")]
 )

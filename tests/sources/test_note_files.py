@@ -69,3 +69,15 @@ def test_the_limit_counts_characters_and_a_huge_file_is_not_read(tmp_path):
         with pytest.raises(MscError, match="longer than 10,000,000 characters"):
             notes(note)
     note.unlink()
+
+
+@pytest.mark.parametrize("ending", [".txt", ".csv", ".pdf", "/", "/gone"])
+def test_an_error_shows_the_escape_codes_in_a_file_name_as_text(tmp_path, ending):
+    path = tmp_path / f"a\x1b]0;title\x07\x9b2J{ending}"
+    if ending == "/":
+        path.mkdir()
+    elif ending != "/gone":
+        path.write_bytes(b"\xff")
+    with pytest.raises(MscError) as caught:
+        list(read_notes([path], print))
+    assert r"a\x1b]0;title\x07\x9b2J" in str(caught.value)

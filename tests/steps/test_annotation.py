@@ -145,6 +145,19 @@ def test_a_note_of_three_megabytes_is_annotated_whole(annotated):
     assert annotated.value("SELECT max(end_offset) FROM msc.note_segments WHERE note_id = '9001'") == len(text) - 3
 
 
+def test_note_nlp_slices_a_long_note_exactly_and_quickly(annotated):
+    text = "".join(f"Día {day} 🫀: congestive heart failure.\n" for day in range(25_000))
+    annotated.source(ADD_NOTE, 9001, None, None, text)
+    annotated.run("msc_annotate")
+    rows = annotated.query(
+        """SET statement_timeout = '20s';
+           SELECT "offset"::int, lexical_variant, snippet FROM msc.note_nlp WHERE note_id = '9001' ORDER BY 1"""
+    )
+    spans = annotated.query("SELECT start_offset, end_offset FROM msc.note_segments WHERE note_id = '9001' ORDER BY 1")
+    assert len(spans) >= 25_000
+    assert rows == [(start, text[start:end], text[max(start - 60, 0) : end + 60]) for start, end in spans]
+
+
 def test_a_keyword_needs_several_patients(annotated):
     annotated.source(ADD_NOTE, 9001, None, None, "Histoplasmosis. " * 50)
     annotated.run("msc_annotate")

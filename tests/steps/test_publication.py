@@ -6,6 +6,7 @@ from contextlib import closing
 import psycopg2
 import pytest
 
+from msc_lib import code_version
 from msc_lib.errors import MscError
 from msc_lib.store.s3_store import S3Store
 
@@ -94,7 +95,7 @@ def test_two_attempts_at_one_shard_write_it_once(annotated):
 
 
 def test_a_slow_reader_blocks_nobody_and_keeps_its_rows(annotated):
-    def generations():
+    def stored():
         return annotated.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^note_segments_'")
 
     with closing(psycopg2.connect(annotated.results_url)) as reader, reader.cursor() as cursor:
@@ -107,10 +108,10 @@ def test_a_slow_reader_blocks_nobody_and_keeps_its_rows(annotated):
             assert shown_colorer(annotated) == new
         cursor.execute("SELECT * FROM msc.note_segments ORDER BY 1, 4")
         assert cursor.fetchall() == seen
-        assert generations() == 3
+        assert stored() == 3
 
     annotated.run("msc_annotate")
-    assert generations() == 2  # the published one, and the one before it
+    assert stored() == 2  # the published one, and the one before it
     store = S3Store(annotated.connections)
     assert store.keys("work") == []
     assert len({key.split("/")[1] for key in store.keys("models")}) == 4
@@ -136,3 +137,43 @@ def test_a_damaged_model_is_refused(annotated):
 def test_a_wrong_promotion_says_what_is_wrong(annotated, typed, cause):
     with pytest.raises(MscError, match=cause):
         annotated.run("msc_promote", **typed)
+
+
+def test_a_reader_keeps_its_publication_in_views_that_it_has_not_opened_yet(annotated):
+    notes = annotated.value("SELECT count(*) FROM msc.notes")
+    with closing(psycopg2.connect(annotated.results_url)) as reader, reader.cursor() as cursor:
+        reader.set_session(isolation_level="REPEATABLE READ")
+        cursor.execute("SELECT FROM msc.chapter_share_by_category")
+        annotated.run("msc_annotate", force=True)
+        cursor.execute("SELECT count(*) FROM msc.notes")
+        assert cursor.fetchone() == (notes,)
+
+    annotated.run("msc_annotate")
+    assert annotated.value("SELECT count(*) FROM msc_data.generations") == 1
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    def upgrade_package(package):
+        installed = code_version.version
+        monkeypatch.setattr(code_version, "version", lambda name: "99" if name == package else installed(name))
+        code_version.results_version.cache_clear()
+
+    yield upgrade_package
+    code_version.results_version.cache_clear()
+
+
+def test_an_upgrade_annotates_again_and_no_rollback_returns_to_the_older_code(annotated, upgrade):
+    old = shown_colorer(annotated)
+    new = annotated.install("colorer", seed=1)
+    notes = annotated.run("msc_annotate")["written"]
+    unfinished = prepared(annotated, force=True)
+    upgrade("simple-icd-10-cm")
+
+    assert "skipped" in unfinished("publish")
+    assert "No results" in annotated.run("msc_promote", version=old, reason="Back")["outcome"]
+    assert shown_colorer(annotated) == new
+    annotated.run("msc_promote", version=new, reason="Forth")
+    assert annotated.run("msc_annotate")["written"] == notes
+    assert annotated.run("msc_annotate")["written"] == 0
+    assert annotated.value("SELECT count(*) FROM msc_data.generations") == 1

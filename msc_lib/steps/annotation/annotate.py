@@ -1,4 +1,4 @@
-"""Colors and labels one shard. Its rows and its done marker commit together."""
+"""The second step: colors and labels one shard. Its rows and its done marker commit together."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, runs
 from msc_lib.results.rows import result_rows
 from msc_lib.sources.database_source import open_source
-from msc_lib.steps.annotation.plan import SUPERSEDED, Plan, refuse_too_many_failures, shard_file
+from msc_lib.steps.annotation.plan import OVERTAKEN, Plan, refuse_too_many_failures, shard_file
 from msc_lib.steps.run import Run
 from msc_lib.store import registry
 from msc_lib.store.workspace import Counts
@@ -25,7 +25,7 @@ def annotate(run: Run, shard: int) -> Counts:
             return counts
         generation = generations.generation_of_run(transaction, run.key)
         if generation is None:
-            return SUPERSEDED
+            return OVERTAKEN
         wanted = run.work.read_table(shard_file(shard))
         counts = _write_notes(transaction, run, generation, wanted) if len(wanted) else {"notes": 0}
         runs.finish_step(transaction, run.key, marker, counts)
@@ -44,14 +44,14 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     written: Counter[str] = Counter()
     failures: dict[str, str] = {}
     unseen = set(wanted["note_id"].to_pylist())
-    for batch in _wanted_notes(run, wanted):
+    for batch in _notes_as_planned(run, wanted):
         unseen.difference_update(batch["note_id"].to_pylist())
         for notes, annotations in annotate_each(annotator, batch, failures.__setitem__):
             for table, rows in result_rows(notes, annotations).items():
                 transaction.insert_table(generations.partition(table, generation.generation), rows)
                 written[table] += len(rows)
         refuse_too_many_failures(failures, plan)
-    failures |= dict.fromkeys(unseen, "left the source during the run")
+    failures |= dict.fromkeys(unseen, "changed or left the source during the run")
     refuse_too_many_failures(failures, plan)
     if failures:
         rows = [
@@ -62,9 +62,15 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     return {**written, "failed": len(failures)}
 
 
-def _wanted_notes(run: Run, wanted: pa.Table) -> Iterator[pa.RecordBatch]:
+def _notes_as_planned(run: Run, wanted: pa.Table) -> Iterator[pa.RecordBatch]:
+    """Leaves out each note that has changed since the plan, since only what the plan saw has been checked."""
+    planned = set(_fingerprints(wanted))
     with open_source(run.connections, run.schemas) as source:
         for table in wanted["source_table"].unique().to_pylist():
-            yield from source.notes_by_id(
-                table, wanted.filter(pc.field("source_table") == table)["note_id"].to_pylist()
-            )
+            note_ids = wanted.filter(pc.field("source_table") == table)["note_id"].to_pylist()
+            for batch in source.notes_by_id(table, note_ids):
+                yield batch.filter(pa.array([each in planned for each in _fingerprints(batch)], pa.bool_()))
+
+
+def _fingerprints(notes: pa.Table | pa.RecordBatch) -> Iterator[tuple[object, ...]]:
+    return zip(*(notes[name].to_pylist() for name in ("note_id", "text_hash", "subject_id", "hadm_id")), strict=True)

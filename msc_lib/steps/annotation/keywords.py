@@ -1,12 +1,11 @@
-"""Indexes a whole new generation and derives its summaries and keywords, while nobody sees it yet."""
+"""The third step: indexes a whole new generation and sums it up, keyword counts included, while nobody sees it."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, summaries
-from msc_lib.steps.annotation.plan import SUPERSEDED, Plan, refuse_too_many_failures
-from msc_lib.steps.params import AnnotateParams
+from msc_lib.steps.annotation.plan import OVERTAKEN, Plan, refuse_too_many_failures
 from msc_lib.steps.run import Run
 from msc_lib.store.workspace import Counts
 
@@ -17,18 +16,18 @@ def keywords(run: Run) -> Counts:
     with run.results.transaction() as transaction:
         generation = generations.generation_of_run(transaction, run.key)
         if generation is None:
-            return SUPERSEDED
+            return OVERTAKEN
         failures = transaction.rows(
             "SELECT note_id, reason FROM msc_data.skipped_notes WHERE generation = %(generation)s AND failed",
             generation=generation.generation,
         )
         refuse_too_many_failures(dict(failures), Plan.read(run.work))
         if generation.base:
-            return {"keywords": "updated by publish, in the transaction that merges the changes"}
+            return {"terms": "updated by publish, in the transaction that merges the changes"}
         _side_by_side(run, generations.attach, generations.PARTITIONED, generation.generation)
         _side_by_side(run, summaries.summarize_all, summaries.SUMMARIES, generation.generation)
-        min_patients = run.params(AnnotateParams).keyword_min_patients
-        return {"keywords": summaries.rank_keywords(transaction, generation.generation, min_patients)}
+        query = "SELECT count(*) FROM msc_data.term_counts WHERE generation = %(generation)s"
+        return {"terms": transaction.value(query, generation=generation.generation)}
 
 
 def _side_by_side(

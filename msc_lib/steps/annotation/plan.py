@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pyarrow as pa
 
+from msc_lib.code_version import results_version
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction
-from msc_lib.results import generations, publication, runs
+from msc_lib.results import generations, publication, runs, source_check
 from msc_lib.results.inventory import Inventory
 from msc_lib.sources.billing import read_billing
 from msc_lib.sources.database_source import open_source
@@ -19,11 +20,11 @@ from msc_lib.steps.run import Run
 from msc_lib.store import registry
 from msc_lib.store.workspace import Counts, Workspace
 
-SHARDS_FOLDER = "shards"  # source_table and note_id of the notes to annotate
-GONE_FILE = "gone.parquet"  # note_id of the notes to take out of the base
+SHARDS_FOLDER = "shards"  # the notes to annotate, in the columns of `inventory.PENDING`
 BILLING_FILE = "billing.parquet"
-SUPERSEDED: Counts = {"skipped": "Another run or a promotion has overtaken this run, so it publishes nothing."}
-_UNCONFIRMED_REMOVAL_SHARE = 0.05
+OVERTAKEN: Counts = {
+    "skipped": "A later run, a promotion or an upgrade has overtaken this run, so it publishes nothing."
+}
 _SMALLEST_FAILURE_SAMPLE = 100
 _NOTES_WORTH_TWO_SHARDS = 10_000
 _MAX_SHARDS = 1024  # Airflow's default max_map_length
@@ -32,6 +33,8 @@ _NOTES_WORTH_A_REBUILD = 50_000
 
 @dataclass(frozen=True)
 class Plan:
+    """What the later steps need to know of the plan."""
+
     notes: int
     unchanged: int
     removed: int
@@ -50,7 +53,6 @@ def shard_file(shard: int) -> str:
 
 
 def plan(run: Run) -> Counts:
-    params, subset = run.params(AnnotateParams), run.params(SubsetParams)
     with run.results.transaction() as transaction:
         if counts := runs.finished_step(transaction, run.key, "plan"):
             return counts
@@ -59,48 +61,62 @@ def plan(run: Run) -> Counts:
             if run.by_hand:
                 raise MscError(registry.NO_CURRENT_MODEL)
             return {"skipped": registry.NO_CURRENT_MODEL}
-        versions = registry.version_pair(current)
-        published = publication.published_generation(transaction)
-        kept = None if params.force else generations.kept_generation(transaction, versions)
-        base = kept.generation if kept else None
-        read_at = transaction.value("SELECT clock_timestamp()")
-        with open_source(run.connections, run.schemas) as source:
-            source.select(subset.categories, subset.patients)
-            inventory = Inventory(transaction, source, hashed=base is not None)
-            billing = read_billing(source)
-
-        gone = inventory.gone_from(published)
-        removed = len(gone)
-        if not params.confirm_removal:
-            _refuse_mass_removal(removed, publication.count_notes(transaction, published), "published notes")
-            _refuse_mass_removal(*_lost_admissions(transaction, billing.admissions), "admissions with diagnoses")
-        pending = inventory.pending(base, published)
-        # Loading and then indexing beats merging more rows than there are into live indexes.
-        if base and len(pending) > max(_NOTES_WORTH_A_REBUILD, publication.count_notes(transaction, base)):
-            base, pending = None, inventory.pending(None, published)
-        if base and base != published:
-            gone = inventory.gone_from(base)
-
-        generation = generations.create_generation(transaction, run.key, base, versions, read_at)
-        skipped = inventory.list_skipped(generation)
-        changed = pending["in_base"].to_numpy().sum().item()
-        unchanged = publication.count_notes(transaction, base) - len(gone) - changed if base else 0
-        tolerated = int(params.max_failed_share * max(len(pending), _SMALLEST_FAILURE_SAMPLE))
-        known_failures = publication.count_skipped(transaction, published, failed_only=True)
-        Plan(len(pending), unchanged, removed, tolerated + known_failures).write(run.work)
-        run.work.write_table(GONE_FILE, gone)
-        run.work.write_table(BILLING_FILE, billing.admissions.select(["hadm_id", "mimic", "chapters"]))
-        counts = {
-            **{kind: version.version for kind, version in current.items()},
-            "to_annotate": len(pending),
-            "unchanged": unchanged,
-            "to_remove": removed,
-            "left_out": skipped,
-            "unmapped_codes": billing.unmapped_rows,
-            "shards": _write_shards(run, pending, params.shard_notes),
-        }
+        counts = _plan(transaction, run, registry.version_pair(current))
+        if "skipped" not in counts:
+            counts = {**{kind: version.version for kind, version in current.items()}, **counts}
         runs.finish_step(transaction, run.key, "plan", counts)
     return counts
+
+
+def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | None]) -> Counts:
+    params, subset = run.params(AnnotateParams), run.params(SubsetParams)
+    read_at = transaction.value("SELECT clock_timestamp()")
+    with open_source(run.connections, run.schemas) as source:
+        source.select(subset.categories, subset.patients)
+        inventory = Inventory(transaction, source)
+        billing = read_billing(source)
+        profile = source_check.profile_source(source, billing)
+
+    # This also takes the publication lock, so no generation changes while it is being compared.
+    if not publication.claim_latest_reading(transaction, read_at):
+        return OVERTAKEN
+    published = publication.published_generation(transaction)
+    removed = inventory.count_gone(published)
+    if not params.confirm_removal:
+        _refuse_damage(transaction, profile, removed, publication.count_notes(transaction, published))
+    source_check.accept_source(transaction, profile)
+
+    outdated = inventory.list_outdated(results_version())
+    kept = None if params.force else generations.kept_generation(transaction, versions)
+    base = kept.generation if kept else None
+    pending = inventory.pending(base, published)
+    # Loading and then indexing beats merging more rows than there are into live indexes.
+    if base and len(pending) > max(_NOTES_WORTH_A_REBUILD, publication.count_notes(transaction, base)):
+        base, pending = None, inventory.pending(None, published)
+    generation = generations.create_generation(transaction, run.key, base, versions, read_at)
+
+    unchanged = publication.count_notes(transaction, base) - outdated.get(base, 0) if base else 0
+    tolerated = int(params.max_failed_share * max(len(pending), _SMALLEST_FAILURE_SAMPLE))
+    known_failures = publication.count_skipped(transaction, published, failed_only=True)
+    Plan(len(pending), unchanged, removed, tolerated + known_failures).write(run.work)
+    run.work.write_table(BILLING_FILE, billing.admissions.select(["hadm_id", "mimic", "chapters"]))
+    return {
+        "to_annotate": len(pending),
+        "unchanged": unchanged,
+        "to_remove": removed,
+        "left_out": inventory.list_skipped(generation),
+        "unmapped_codes": billing.unmapped_rows,
+        "shards": _write_shards(run, pending, params.shard_notes),
+    }
+
+
+def _refuse_damage(transaction: Transaction, profile: source_check.SourceProfile, gone: int, published: int) -> None:
+    findings = source_check.find_damage(transaction, profile)
+    # The profile samples the whole source, of which a filter may have published only a small part.
+    if gone > source_check.TOLERATED_SHARE * published:
+        findings.insert(0, f"{gone:,} of the {published:,} published notes are gone from the source.")
+    if findings:
+        raise source_check.damaged_source(findings)
 
 
 def _write_shards(run: Run, pending: pa.Table, shard_notes: int) -> int:
@@ -116,21 +132,8 @@ def _write_shards(run: Run, pending: pa.Table, shard_notes: int) -> int:
     return shards
 
 
-def _lost_admissions(transaction: Transaction, billed: pa.Table) -> tuple[int, int]:
-    before: int = transaction.value("SELECT count(*) FROM msc_data.billing")
-    return before - len(billed), before
-
-
-def _refuse_mass_removal(gone: int, total: int, what: str) -> None:
-    if gone > _UNCONFIRMED_REMOVAL_SHARE * total:
-        raise MscError(
-            f"{gone:,} of the {total:,} {what} are gone from the source: over {_UNCONFIRMED_REMOVAL_SHARE:.0%}. "
-            "Nothing was changed. If the source is being reloaded, run again when it is whole; "
-            "if they are meant to go, trigger msc_annotate with confirm_removal."
-        )
-
-
 def refuse_too_many_failures(reason_by_note: Mapping[str, str], plan: Plan) -> None:
+    """A few notes that cannot be processed are listed as skipped. Many mean that something else is wrong."""
     if len(reason_by_note) > plan.tolerated_failures:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in Counter(reason_by_note.values()).most_common(3))
         raise MscError(

@@ -19,7 +19,7 @@ from msc_lib.models.files import Kind
 from msc_lib.results import runs, site
 from msc_lib.sources.billing import Billing, read_billing, unique_key
 from msc_lib.sources.database_source import open_source
-from msc_lib.sources.source import NO_NOTES, Source, is_blank
+from msc_lib.sources.source import NO_NOTES, Source, faults_of
 from msc_lib.steps import extracted
 from msc_lib.steps.params import GateParams, SubsetParams
 from msc_lib.steps.pipelines import MODEL_PARAMS
@@ -136,12 +136,8 @@ def _usable_notes(
     billed = billing.admissions["admission"].to_numpy() if billing else None
     for batch in source.notes():
         admission = unique_key(batch["hadm_id"], batch["mimic"])
-        faults = {
-            "marked_as_error": batch["is_error"],
-            "no_subject_id": batch["subject_id"].is_null(),
-            "no_text": is_blank(batch["text"]),
-            "too_long": pc.greater(pc.utf8_length(batch["text"]), MAX_NOTE_CHARACTERS).fill_null(False),
-        }
+        faults = faults_of(batch)
+        faults["too_long"] = pc.greater(pc.utf8_length(batch["text"]), MAX_NOTE_CHARACTERS).fill_null(False)
         if billed is not None:
             keys = admission.fill_null(-1).to_numpy()
             faults["no_admission"] = admission.is_null()
