@@ -48,3 +48,25 @@ def test_a_layout_gives_its_marked_headers(labeler, layout, line_end):
 )
 def test_an_edge_case_gives_its_marked_headers(labeler, marked):
     assert found_headers(labeler, marked) == marked_headers(marked)
+
+
+@pytest.mark.parametrize("spaces", [2, 3, 4])
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "«Chief Complaint=chief_complaint»: cough\n«History of Present Illness=history_of_present_illness»: Three days"
+        " unwell\nNo fever\n«Medications=medications»: albuterol\n«Plan=plan»: rest",
+        "«Subjective=history_of_present_illness»\nFeels better.\n«Objective=physical_exam»\nLungs clear.\n"
+        "«Assessment=assessment»\nPneumonia, improving.\n«Plan=plan»\nHome tomorrow.",
+        "«Review of Systems=review_of_systems»\nNegative for fever\n\n«Physical Exam=physical_exam»\nAbdomen soft",
+        "«Allergies=allergies»:\n«Physical Exam=physical_exam»:\n‹Lungs=physical_exam›: clear\n«Plan=plan»\nRest",
+    ],
+)
+def test_line_breaks_that_became_spaces_give_the_same_headers(labeler, marked, spaces):
+    marked = marked.replace("\n", " " * spaces)
+    assert found_headers(labeler, marked) == marked_headers(marked)
+
+
+def test_the_columns_of_a_table_are_not_lost_lines(labeler):
+    marked = "«Labs=ancillary_data»:\nTest    Result    Comments\nSodium  139       Normal"
+    assert found_headers(labeler, marked) == marked_headers(marked)

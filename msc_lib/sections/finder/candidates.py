@@ -46,6 +46,7 @@ CANDIDATE = np.dtype(
 )
 _NEAR_A_COLON = 35  # every word this near to a colon is tried, so that run-on text in lower case is read too
 _WRAPPED_LINE = 45  # a shorter line was ended on purpose
+_FLATTENED_LINE = 200  # in a shorter line among others, runs of spaces are the columns of a table
 
 
 class Line(NamedTuple):
@@ -133,9 +134,14 @@ def scan(text: Text, bounds: NDArray[np.int64], lexicon: Columns, found: NDArray
         start, stop = bounds[note], bounds[note + 1]
         after_blank, is_wrapped = True, False
         taken = start  # the text before this belongs to a candidate
+        restored = start  # the text before this has had its lost line breaks restored
         sign = colon = start - 1  # the next of each, looked for anew once it is passed
         while start < stop:
             end = lines.line_end(text, start, stop)
+            is_whole_note = start == bounds[note] and not lines.has_words(text, end, stop)
+            if start >= restored and (is_whole_note or end - start >= _FLATTENED_LINE):
+                lines.restore_line_breaks(text, start, end)
+                restored, end = end, lines.line_end(text, start, stop)
             has_words, is_long = lines.has_words(text, start, end), end - start >= _WRAPPED_LINE
             first = lines.after_blanks(text, start + (text.codes[start] == chars.BYTE_ORDER_MARK), end)
             markup, at = lines.read_markup(text, first, end)

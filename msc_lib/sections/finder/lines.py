@@ -15,6 +15,7 @@ MARKUPS = HASH + 3
 # A header's place in its line, from the least likely to the most.
 MID_SENTENCE, AFTER_HEADER, SENTENCE_START, LINE_START = range(4)
 LONGEST_GAP = 80  # characters between two words of a header
+_SHARE_OF_STRAY_GAPS = 0.2  # up to this share of a line's wide gaps may follow a word by a slip of the typist
 _NOWHERE = 1 << 62
 _FIVE_CAPITALS = 0b11111
 _ROMAN, _RULES = chars.codes_of("IVX"), chars.codes_of("-=_~*")
@@ -70,6 +71,44 @@ def paragraph_end(text: Text, at: int, stop: int) -> int:
         end = line_end(text, at, stop)
         goes_on, at = has_words(text, at, end), after_line_break(text, end, stop)
     return at
+
+
+@register_jitable
+def _next_wide_gap(text: Text, at: int, end: int) -> tuple[int, int]:
+    """Where the next run of two or more blanks starts and ends; both are `end` if there is none."""
+    while at + 1 < end and not ((text.classes[np.uint64(at)] == BLANK) & (text.classes[np.uint64(at + 1)] == BLANK)):
+        at += 1
+    return (at, after_blanks(text, at, end)) if at + 1 < end else (end, end)
+
+
+@register_jitable
+def restore_line_breaks(text: Text, start: int, end: int) -> None:
+    """Where an export has turned line breaks into runs of spaces, changes their class back to LINE_BREAK.
+
+    A typist leaves two spaces only after punctuation, so runs that follow a word give such a line away. The narrowest
+    of those stands for one line break, and a run twice as wide for an empty line.
+    """
+    first = after_blanks(text, start, end)
+    gaps = after_words = 0
+    width = end - start
+    gap, after = _next_wide_gap(text, first, end)
+    while after < end:
+        gaps += 1
+        if text.classes[gap - 1] >= ACCENT:
+            after_words, width = after_words + 1, min(width, after - gap)
+        gap, after = _next_wide_gap(text, after, end)
+    if after_words <= _SHARE_OF_STRAY_GAPS * gaps:
+        return
+    gap, after = _next_wide_gap(text, first, end)
+    while after < end:
+        next_gap, next_after = _next_wide_gap(text, after, end)
+        # `Sex:  F` stays one line, but `Exam:  Lungs: clear` was two.
+        is_value = text.codes[gap - 1] in chars.COLONS and next_colon(text, after, next_gap) > end
+        breaks = min((after - gap) // width, 2)
+        if breaks > is_value:
+            for at in range(after - breaks, after):
+                text.classes[at] = LINE_BREAK
+        gap, after = next_gap, next_after
 
 
 @register_jitable

@@ -77,9 +77,9 @@ def explain(note: str, lexicon: Lexicon) -> list[Explanation]:
         listed = "not in the table" if row["entry"] == ABSENT else "in the table"
         style = ("the main style", "a style like the main one", "a weaker style")[row["style"]]
         found.append(Explanation(start, end, note[start:end], f"{verdict} ({listed}, {style})"))
-    start, line_ends = 0, set(outline.candidates["line_end"].tolist())
+    start, header_starts = 0, outline.candidates["header_start"]
     for line, whole in zip(note.splitlines(), note.splitlines(keepends=True), strict=True):
-        if line.strip() and start + len(line) not in line_ends:
+        if line.strip() and not ((start <= header_starts) & (header_starts < start + len(line))).any():
             reason = "no header: not shaped like one, or a form field that the table lists"
             found.append(Explanation(start, start + len(line), line, reason))
         start += len(whole)
