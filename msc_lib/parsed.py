@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from msc_lib.sections.result import Sections
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.ragged import row_of
+from msc_lib.text.sentences import boundaries
 from msc_lib.text.tokens import Tokens
 from msc_lib.text.words import UNKNOWN, Words
 
@@ -30,7 +31,8 @@ class ParsedNotes:
 
     @cached_property
     def boundary(self) -> NDArray[np.uint8]:
-        return self.tokens.gap
+        """For each token, the strongest break before it."""
+        return boundaries(self.batch, self.tokens)
 
     @cached_property
     def mark_before(self) -> NDArray[np.uint32]:
