@@ -1,7 +1,7 @@
 """Brings the spellings of one word together: plurals, British forms, and an organ with its adjective."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 # Tried in this order. A singular counts only if the vocabulary has it.
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("es", "is"), ("ae", "a"), ("i", "us"), ("a", "um"), ("ces", "x"))
@@ -15,15 +15,20 @@ def is_plain_plural(word: str) -> bool:
     return len(word) >= _SHORTEST_PLURAL and word.endswith("s") and not word.endswith(_NO_PLAIN_PLURAL)
 
 
-def base_forms(words: Iterable[str], same: Iterable[str]) -> dict[str, str]:
+def base_forms(words: Iterable[str], same: Sequence[str]) -> dict[str, str]:
     """The base form of each of the vocabulary's words. Each of `same` is a group of words that mean the same."""
-    bases = {word: group.split()[0] for group in same for word in group.split()}
-    for word in sorted(set(words) - bases.keys(), key=lambda word: (word.endswith(("s", "ae", "i", "a")), word)):
-        singular = next((each for each in _singulars(word) if each in bases), None)
-        if singular is None and is_plain_plural(word):
-            singular = word[:-1]
-            bases[singular] = singular
-        bases[word] = bases[singular] if singular else word
+    bases = {word: group.split()[0] for group in reversed(same) for word in group.split()}
+    known = {*words, *bases}
+
+    def base_of(word: str) -> str:
+        if word not in bases:
+            plain = word[:-1] if is_plain_plural(word) else word
+            singular = next((each for each in _singulars(word) if each in known), plain)
+            bases[word] = word if singular == word else base_of(singular)
+        return bases[word]
+
+    for word in known:
+        base_of(word)
     return bases
 
 

@@ -17,7 +17,10 @@ FOLDER = Path(__file__).parent
 _INNERMOST_CHOICE = re.compile(r"\(([^][()]*)\)|\[([^][()]*)]")
 _CLASS = re.compile(r"@(\w+)")
 _SMALL_PRINT = re.compile(r",? ?\b(NOS|NEC|[Uu]nspecified( site| type| organism| side)?|not elsewhere classified)\b")
-_NOT_ONE_NAME = re.compile(r"\b(with|without|and|or|due|other|elsewhere|as|not|by|for|conditions?|specified)\b", re.I)
+_NOT_ONE_NAME = re.compile(
+    r"\b(with|without|and|or|due|other|elsewhere|as|not|by|for|conditions?|specified|left|right|bilateral)\b|^of | of$",
+    re.I,
+)
 _NAMES_A_NEOPLASM = re.compile(r"oma\b|osis|emia|neoplas|tumor|cancer|disease|polyp|syndrome|nevus", re.I)
 _LONGEST_ICD_NAME = 6
 
@@ -44,19 +47,20 @@ def read_toml(name: str | Path) -> dict[str, Any]:
 class Wordings:
     def __init__(self) -> None:
         self._files = [read_toml(path) for path in sorted(FOLDER.glob("vocabulary/*.toml"))]
-        self._classes = {name: each.replace("; ", "|") for name, each in read_toml("words.toml")["classes"].items()}
+        self._words = read_toml("words.toml")
+        self._classes = {name: each.replace("; ", "|") for name, each in self._words["classes"].items()}
         self._chapters = {code: each for file in self._files for code, each in file.get("chapters", {}).items()}
 
     def written(self) -> Iterator[tuple[str, Meaning]]:
         """Our own wordings. Of two that read the same, the first counts."""
-        listed = [(file.get("not_problems", {}).get("phrases", ""), Meaning()) for file in self._files]
-        listed += [(line, self._problem(code)) for file in self._files for code, line in file["problems"].items()]
+        listed = [(line, self._problem(code)) for file in self._files for code, line in file["problems"].items()]
         listed += [
             (line, _related(chapter))
             for file in self._files
             for chapter, groups in file.get("related", {}).items()
             for line in groups.values()
         ]
+        listed += [(file.get("not_problems", {}).get("phrases", ""), Meaning()) for file in self._files]
         for line, meaning in listed:
             for pattern in filter(str.strip, line.split(";")):
                 for wording in expand(_CLASS.sub(lambda match: f"({self._classes[match[1]]})", pattern)):
@@ -64,17 +68,19 @@ class Wordings:
 
     def from_icd(self) -> Iterator[tuple[str, Meaning]]:
         """Titles and inclusion terms that name one condition, in the order in which they count."""
-        ranked = []
+        ranked, ignored = [], self._words["icd"]["ignored_names"].split("; ")
+        only_titles = tuple(self._words["icd"]["only_titles"].split())
         for diagnosis in tabular.diagnoses().values():
             code, meaning = diagnosis.code, self._problem(diagnosis.code)
-            for name in (diagnosis.title, *diagnosis.inclusion_terms):
+            for name in [diagnosis.title] + ([] if code.startswith(only_titles) else diagnosis.inclusion_terms):
                 # Under a neoplasm, most inclusion terms only name a body part.
                 if "C" <= code < "D50" and not _NAMES_A_NEOPLASM.search(name):
                     continue
                 # The chapters on pregnancy and newborns repeat others' names, and leave the context to the heading.
                 rank = (code[0] in "OP", not _SMALL_PRINT.search(name), len(code))
                 plain = _SMALL_PRINT.sub("", re.sub(r" ?(\(.*?\)|\[.*?])", "", name)).strip(" ,")
-                if plain and not _NOT_ONE_NAME.search(plain) and len(plain.split()) <= _LONGEST_ICD_NAME:
+                is_one_name = 0 < len(plain.split()) <= _LONGEST_ICD_NAME and not _NOT_ONE_NAME.search(plain)
+                if is_one_name and plain.lower() not in ignored:
                     ranked.append((rank, plain, meaning))
         return ((wording, meaning) for _, wording, meaning in sorted(ranked, key=lambda each: each[0]))
 

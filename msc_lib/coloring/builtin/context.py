@@ -1,0 +1,66 @@
+"""What a match leaves open, and the words around it settle: its sense, its site and its side."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msc_lib.coloring.builtin.dictionary import CUE_PLACES, QUALIFIES, Tables, cue_key
+from msc_lib.coloring.builtin.search import Index, Ints, Text
+from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import UNKNOWN, find_key
+from msc_lib.text.tokens import PAUSE
+
+_BEFORE, _AFTER, _NEAR, _TOPIC = range(len(CUE_PLACES))
+_NEIGHBOR_POINTS, _TOPIC_POINTS, _NEAR_WORDS = 3, 2, 12
+_FARTHEST_SIDE = 3  # tokens before the match
+
+
+@njit(cache=True, nogil=True)
+def choose_senses(
+    tables: Tables,
+    index: Index,
+    text: Text,
+    first: Ints,
+    after: Ints,
+    entry: Ints,
+    doubtful: NDArray[np.bool_],
+    cues: Ints,
+) -> Ints:
+    """For each ambiguous word, the entry of the sense with the most points. On a tie it is the earliest.
+
+    A `doubtful` one needs a point, or it gets UNKNOWN. A row of `cues` has three symbols: of the punctuation before
+    the word, of that after it, and of its section's topic.
+    """
+    symbol, _, boundary, _, note = text
+    chosen, known = np.full(len(entry), UNKNOWN, np.int32), index.cues
+    for match in range(len(entry)):
+        start, end = first[match], after[match]
+        before = symbol[start - 1] if boundary[start] < PAUSE else cues[match, 0]
+        behind = symbol[end] if end < len(symbol) and boundary[end] < PAUSE else cues[match, 1]
+        most = 0 if doubtful[match] else -1
+        for sense in range(entry[match] + 1, entry[match] + 1 + tables.senses[entry[match]]):
+            points = _NEIGHBOR_POINTS * (find_key(known, cue_key(sense, _BEFORE, before)) != UNKNOWN)
+            points += _NEIGHBOR_POINTS * (find_key(known, cue_key(sense, _AFTER, behind)) != UNKNOWN)
+            points += _TOPIC_POINTS * (find_key(known, cue_key(sense, _TOPIC, cues[match, 2])) != UNKNOWN)
+            for near in range(max(start - _NEAR_WORDS, 0), min(end + _NEAR_WORDS, len(symbol))):
+                if note[near] == note[start] and not start <= near < end:
+                    points += find_key(known, cue_key(sense, _NEAR, symbol[near])) != UNKNOWN
+            if points > most:
+                most, chosen[match] = points, sense
+    return chosen
+
+
+@njit(cache=True, nogil=True)
+def take_in_sides(tables: Tables, text: Text, first: Ints, after: Ints) -> NDArray[np.int8]:
+    """Each match's side, as in `Tables.side`. A match grows to take in a side among the qualifiers before it."""
+    symbol, _, boundary, _, _ = text
+    sides = np.zeros(len(first), np.int8)
+    for match in range(len(first)):
+        at, earliest = first[match], max(after[match - 1] if match else 0, first[match] - _FARTHEST_SIDE)
+        while at > earliest and boundary[at] < PAUSE and tables.role[symbol[at - 1]] & QUALIFIES:
+            at -= 1
+            if tables.side[symbol[at]]:
+                first[match] = at
+                break
+        for at in range(first[match], after[match]):
+            sides[match] = sides[match] or tables.side[symbol[at]]
+    return sides

@@ -1,0 +1,124 @@
+"""The search for wordings among a text's symbols.
+
+A problem's words may stand in any order, with small words and qualifiers between them. Of overlapping problems, those
+that cover the most words win. A related term or a non-problem is a phrase: it matches only as written, and it wins
+over a problem that lies within it, as "stroke volume" does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msc_lib.coloring.builtin.dictionary import IN_A_PHRASE, MAY_BE_SKIPPED, NAMES_A_PROBLEM, Tables, phrase_key
+from msc_lib.coloring.mentions import NOTHING
+from msc_lib.coloring.result import PROBLEM
+from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key
+from msc_lib.text.tokens import PAUSE
+
+Ints = NDArray[np.int32]
+_WIDEST_MATCH, _MOST_SKIPPED, _MOST_PARTIAL_MATCHES = 12, 5, 32
+# A match is worth its words, less a fee so that one long match beats two short ones. One that crosses a comma, as
+# "fracture, left hip" does, must lose to two that do not: "headache, migraine".
+_PER_WORD, _PER_MATCH, _IN_WRITTEN_ORDER, _PER_COMMA = 10, -3, 1, -6
+
+
+class Index(NamedTuple):
+    problems: Buckets
+    phrases: Buckets
+    cues: Buckets
+
+    @staticmethod
+    def of(tables: Tables) -> "Index":
+        return Index(*(KeyIndex(keys).buckets for keys in (tables.problem_keys, tables.phrase_keys, tables.cue_keys)))
+
+
+class Text(NamedTuple):
+    """A column for each token."""
+
+    symbol: Ints
+    alone: Ints  # its entry as a wording of one word, or UNKNOWN
+    boundary: NDArray[np.uint8]
+    after_comma: NDArray[np.bool_]
+    note: Ints
+
+
+def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
+    """The first token, the token after and the entry of each match, in order."""
+    return _add_phrases(tables, index.phrases, text, *_best_problems(tables, index.problems, text))
+
+
+@njit(cache=True, nogil=True)
+def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints, Ints]:
+    """For each token, the problem that starts there in the best reading of all that follows: its end and its entry."""
+    symbol, alone, boundary, after_comma, _ = text
+    size, role, symbol_key = len(symbol), tables.role, tables.symbol_key
+    worth = np.zeros(size + 1, np.int64)
+    after, entry = np.zeros(size, np.int32), np.full(size, UNKNOWN, np.int32)
+    keys, words = np.empty(_MOST_PARTIAL_MATCHES, np.uint64), np.empty(_MOST_PARTIAL_MATCHES, np.int64)
+    for start in range(size - 1, -1, -1):
+        worth[start] = worth[start + 1]
+        if alone[start] != UNKNOWN and (tables.kind[alone[start]] == PROBLEM or tables.senses[alone[start]]):
+            worth[start] += _PER_WORD + _PER_MATCH + _IN_WRITTEN_ORDER
+            after[start], entry[start] = start + 1, alone[start]
+        if not role[symbol[start]] & NAMES_A_PROBLEM:
+            continue
+        keys[0], words[0] = symbol_key[symbol[start]], 1
+        partial, commas = 1, 0
+        for last in range(start + 1, min(start + _WIDEST_MATCH, size)):
+            its_role = role[symbol[last]]
+            commas += boundary[last] >= PAUSE
+            if boundary[last] > PAUSE or commas > 1 or (boundary[last] == PAUSE and not after_comma[last]):
+                break
+            if not its_role & NAMES_A_PROBLEM:
+                if its_role & MAY_BE_SKIPPED:
+                    continue
+                break
+            ends_phrase = last + 1 == size or boundary[last + 1] >= PAUSE
+            for each in range(partial):
+                key, count = keys[each] + symbol_key[symbol[last]], words[each] + 1
+                if not its_role & MAY_BE_SKIPPED:
+                    keys[each], words[each] = key, count
+                elif partial < len(keys):  # the word may be part of the name, or only stand in it
+                    keys[partial], words[partial] = key, count
+                    partial += 1
+                if last + 1 - start - count > _MOST_SKIPPED or (commas and not ends_phrase):
+                    continue
+                place = find_key(problems, key)
+                if place != UNKNOWN:
+                    found = tables.problem_entries[place]
+                    value = worth[last + 1] + _PER_WORD * count + _PER_MATCH + _PER_COMMA * commas
+                    value += _IN_WRITTEN_ORDER * (tables.first_symbol[found] == symbol[start])
+                    if value >= worth[start]:
+                        worth[start], after[start], entry[start] = value, last + 1, found
+    return after, entry
+
+
+@njit(cache=True, nogil=True)
+def _add_phrases(
+    tables: Tables, phrases: Buckets, text: Text, problem_after: Ints, problem: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Goes through the text, and takes at each token the longest phrase that cuts no problem in two, or the problem."""
+    symbol, alone, boundary, _, _ = text
+    first, after, entry = np.empty((3, len(symbol)), np.int32)
+    count = start = 0
+    while start < len(symbol):
+        end, found = (start + 1, alone[start]) if problem[start] == UNKNOWN else (problem_after[start], problem[start])
+        key, free_from = np.uint64(0), start
+        for last in range(start, min(start + _WIDEST_MATCH, len(symbol))):
+            if not tables.role[symbol[last]] & IN_A_PHRASE or (last > start and boundary[last] >= PAUSE):
+                break
+            key = phrase_key(key, tables.symbol_key[symbol[last]])
+            if last >= free_from and problem[last] != UNKNOWN:
+                free_from = problem_after[last]
+            if start < last and free_from <= last + 1:
+                place = find_key(phrases, key)
+                # On the very same words, a problem beats a related term and loses to a non-problem.
+                if place != UNKNOWN and (last >= end or tables.kind[tables.phrase_entries[place]] == NOTHING):
+                    end, found = last + 1, tables.phrase_entries[place]
+        if found != UNKNOWN:
+            first[count], after[count], entry[count] = start, end, found
+            count += 1
+        start = end
+    return first[:count].copy(), after[:count].copy(), entry[:count].copy()

@@ -1,0 +1,88 @@
+"""A note marks what must be found as `[words|CODE]`, or `[words|related]`. All else must stay uncolored."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from msc_lib.annotator import Annotator, builtin_models
+from msc_lib.coloring.result import PROBLEM
+from msc_lib.icd.chapters import CHAPTERS
+
+MARK = re.compile(r"\[([^]|]+)\|([^]]+)]")
+CASES = {
+    "each problem by itself": [
+        "[Hypertension|I10], [coronary artery disease|I25.10], [atrial fibrillation|I48.91].",
+        "hx [a-fib|I48.91], [T2DM|E11.9], [HLD|E78.5], [osa|G47.33]",
+        "[Headache|R51.9], [migraine|G43.909].",
+    ],
+    "any word order": [
+        "[Pain in the left knee|M25.562] and [right knee pain|M25.561].",
+        "He has [failure of the kidneys|N19].",
+        "[Diabetes mellitus, type 2|E11.9].",
+        "Seen for [heart\nfailure|I50.9] again.",
+    ],
+    "inflections and spellings": [
+        "[Pulmonary emboli|I26.99], two [UTIs|N39.0] and [anaemia|D64.9].",
+        "She has [shingles|B02.9], and a shingle fell off her roof.",
+        "[Parkinson's disease|G20.A1] or [Parkinson disease|G20.A1].",
+    ],
+    "a name from ICD itself": ["Known [alkaptonuria|E70.29]."],
+    "short forms by context": [
+        "A [saddle PE|I26.92].",
+        "PE: unremarkable.",
+        "He has [AIDS|B20], and buys travel aids.",
+        "HE BUYS TRAVEL AIDS.",
+        "She has [MS|G35] and takes [methotrexate|related].",
+        "MS Contin at night.",
+        "Her daughter Tia saw the [TIA|G45.9].",
+    ],
+    "people": ["Dr. Parkinson and Mrs Burns called.", "Ms. Doe called."],
+    "a phrase that holds a problem": ["The stroke volume is normal.", "History of present illness"],
+    "related terms": ["[Metoprolol|related] before the [echocardiogram|related] of the [mitral valve|related]."],
+}
+
+
+@pytest.fixture(scope="module")
+def annotator():
+    return Annotator.from_models(builtin_models())
+
+
+def segments_of(annotator, *texts):
+    return annotator.annotate(texts, [""] * len(texts)).coloring.segments
+
+
+@pytest.mark.parametrize("marked", [pytest.param(each, id=kind) for kind, notes in CASES.items() for each in notes])
+def test_what_is_found(annotator, marked):
+    text = MARK.sub(r"\1", marked)
+    found = segments_of(annotator, text)
+    labels = [
+        found.codes[code] if kind == PROBLEM else "related" for kind, code in zip(found.kind, found.code, strict=True)
+    ]
+    words = [text[start:end] for start, end in zip(found.start, found.end, strict=True)]
+    assert list(zip(words, labels, strict=True)) == MARK.findall(marked)
+
+
+@pytest.mark.parametrize(("text", "chapter"), [("TIA", "Circulatory"), ("gout", "Endocrine"), ("cough", "Symptoms")])
+def test_a_problem_has_its_chapter_in_icd9(annotator, text, chapter):
+    assert [CHAPTERS[each].name for each in segments_of(annotator, text).chapter] == [chapter]
+
+
+def test_the_term_is_the_vocabularys_wording(annotator):
+    found = segments_of(annotator, "PAIN IN HIS LEFT KNEE, and Parkinson's disease")
+    assert [found.terms[each] for each in found.term] == ["knee pain", "parkinson disease"]
+
+
+WORDS = ["PE", "AIDS", "saddle", "left", "knee", "pain", "Dr", "OF", "HEARING", ",", ":", ".", "\n", "İß", "[**x**]"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(texts=st.lists(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), max_size=4))
+def test_a_notes_result_does_not_depend_on_its_batch(annotator, texts):
+    together = segments_of(annotator, *texts)
+    for note, text in enumerate(texts):
+        alone = segments_of(annotator, text)
+        for column in ("start", "end", "chapter", "kind", "assertion"):
+            np.testing.assert_array_equal(getattr(alone, column), getattr(together, column)[together.note == note])
