@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from msc_lib.assertion.finder import find_assertions
 from msc_lib.assertion.values import PRESENT
 from msc_lib.coloring.builtin.matcher import Matcher
 from msc_lib.coloring.mentions import NOTHING, LearnedLayer, Mentions
-from msc_lib.coloring.negation import find_negated
 from msc_lib.coloring.presets import PRESETS
 from msc_lib.coloring.result import NO_CODE, PROBLEM, Coloring, NoteCodes, Segments
 from msc_lib.errors import MscError
@@ -66,7 +66,7 @@ def _segments(notes: ParsedNotes, mentions: Mentions) -> Segments:
         chapter=mentions.chapter,
         score=mentions.score,
         kind=mentions.kind,
-        assertion=find_negated(tokens.words, tokens.word, tokens.gap)[mentions.first].astype(np.int8),
+        assertion=find_assertions(notes, mentions.first, mentions.after, mentions.kind == PROBLEM),
         code=mentions.code,
         codes=mentions.codes,
         term=mentions.term,
