@@ -89,7 +89,7 @@ class TimedStack:
                     os.sched_setaffinity(thread.id, cores)
 
     def approve_models(self) -> None:
-        for version in self.value("SELECT array_agg(version) FROM msc.model_versions"):
+        for version in self.value("SELECT array_agg(version) FROM msc.model_versions WHERE preset <> 'builtin'"):
             connections = self.servers.home.access().connections()
             run_pipeline(connections, "msc_promote", action="approve", version=version, reason="A benchmark.")
 

@@ -1,15 +1,18 @@
 """Colors and sections the notes with the current models, and publishes the result tables.
 
-It runs daily at 04:00 UTC and after each promotion, with the parameters of the last run that had `save_parameters`
-ticked. With unchanged models it annotates only new and changed notes, and removes deleted or retracted ones. After a
-promotion it annotates everything beside the published state. Either way, readers see the change all at once.
+It runs daily at 04:00 UTC and after each promotion. Until you have trained models, it uses the built-in ones. With
+unchanged models it annotates only new and changed notes, and removes deleted or retracted ones. After a promotion, or
+an upgrade that changes results, it annotates everything beside the published results. Either way, readers see the
+change all at once.
+
+**Saved values.** An empty field takes its saved value, or else its default; the log of `plan` lists those that
+applied. Tick `save_parameters` to save what you fill in. To do without a saved value, choose it in `ignore_saved`.
 
 | You see | It means | Do this |
 |---|---|---|
-| `plan`: no current model | Nothing is trained yet | Run `msc_train_colorer` or `msc_train_sections` |
-| `plan`: over 5% are gone | The source may be half reloaded | Run again when it is whole, or tick `confirm_removal` |
-| Notes could not be processed | More than `max_failed_share` failed | The error lists ids and reasons |
-| `publish` is skipped | A promotion or a later run came first | Nothing: that one's results stand |
+| `plan`: the source looks damaged | It may be half reloaded, or loaded wrongly | Mend it, or tick `confirm_removal` |
+| Notes could not be processed | Over `max_failed_share` failed, or changed during the run | The error lists them |
+| `publish` is skipped | A promotion, a later run or an upgrade came first | Nothing: the next run publishes |
 | A task failed | Its log ends with the cause | Mend it and clear the task; finished shards are kept |
 
 `msc.runs` has each run's counts, and `msc.skipped_notes` the notes that are left out.

@@ -1,12 +1,13 @@
 """Rolls back to a model version, approves one, or releases a pin.
 
-Find the version on the viewer's Models page or in `msc.model_versions`, and give a `reason`.
+Find the version on the viewer's Models page or in `msc.model_versions`, and give a `reason`. The built-in models are
+`colorer-builtin` and `sections-builtin`.
 
 | `action` | Does |
 |---|---|
 | `pin` | Makes the version current. Retraining goes on, but replaces it only once the pin is released |
 | `approve` | Makes the version current, with no pin: for one that awaits approval, or that the gate rejected |
-| `release` | Takes the pin off. The task then shows as skipped, since no model changes |
+| `release` | Takes the pin off that version, or off `all`. The task then shows as skipped, since no model changes |
 
 If the results of that version, together with the other kind's current one, are still kept, they are published at once.
 Otherwise the present results stay until `msc_annotate`, which this DAG starts, has made new ones.

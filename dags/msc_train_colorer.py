@@ -1,16 +1,19 @@
 """Learns from billing codes which passages of a note belong to which ICD-9 chapter.
 
-The new model becomes current only if it beats both the current one and a baseline that ignores the text, on the same
-held-out patients. A promotion starts `msc_annotate`.
+The new model becomes current only if it beats both the current one (at first, the built-in one) and a baseline that
+ignores the text, on the same held-out patients. A promotion starts `msc_annotate`.
 
-**First trial.** Set `patients` (say 500) and `categories`. A trial never replaces a model trained on everything.
+**First trial.** Set `patients` (say 500) and `categories`. A trial never replaces a model trained on all the notes.
 
-**Every week.** Unpause this DAG to retrain on Sundays at 01:00 UTC. Those runs use the parameters of the last run that
-had `save_parameters` ticked.
+**Every week.** Unpause this DAG to retrain on Sundays at 01:00 UTC.
+
+**Saved values.** An empty field takes its saved value, or else its default; the log of `extract` lists those that
+applied. Tick `save_parameters` to save what you fill in. To do without a saved value, choose it in `ignore_saved`.
 
 | You see | It means | Do this |
 |---|---|---|
-| `extract` is skipped | Nothing has changed since an earlier model | Tick `force` to train anyway |
+| `extract` is skipped | Training again would change nothing | Tick `force` to train anyway |
+| `extract`: the source looks damaged | It may be half reloaded, or loaded wrongly | The error says what to do |
 | `promote` is skipped | The candidate was held back; the log says why | To use it anyway, approve it in `msc_promote` |
 | A task failed | Its log ends with the cause | Mend it and clear the task; `train` resumes from its checkpoint |
 | The colors got worse | | Pin the earlier version in `msc_promote` |

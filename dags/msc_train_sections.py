@@ -1,18 +1,20 @@
 """Learns to give each section of a note its topic.
 
 The notes are labelled by our table of headers and by this site's corrections, which outrank it. The new model becomes
-current only if it beats the current one on today's labels, or follows more of the corrections. A promotion starts
-`msc_annotate`.
+current only if it beats the current one (at first, the built-in one), or follows more of the corrections. A promotion
+starts `msc_annotate`.
 
 **To correct a header**, use the viewer's Headers page, or copy it from `msc.unknown_headers` into
 `msc.header_corrections`. To add a topic, insert it into `msc.topics` first. Then run this DAG.
 
-**Every week.** Unpause this DAG to retrain on Sundays at 00:00 UTC. Those runs use the parameters of the last run that
-had `save_parameters` ticked.
+**Every week.** Unpause this DAG to retrain on Sundays at 00:00 UTC.
+
+**Saved values.** An empty field takes its saved value, or else its default; the log of `extract` lists those that
+applied. Tick `save_parameters` to save what you fill in. To do without a saved value, choose it in `ignore_saved`.
 
 | You see | It means | Do this |
 |---|---|---|
-| `extract` is skipped | Nothing has changed since an earlier model | Tick `force` to train anyway |
+| `extract` is skipped | Training again would change nothing | Tick `force` to train anyway |
 | `promote` is skipped | The candidate was held back; the log says why | To use it anyway, approve it in `msc_promote` |
 | A task failed | Its log ends with the cause | Mend it and clear the task |
 """

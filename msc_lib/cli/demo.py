@@ -25,7 +25,7 @@ def demo() -> None:
     typer.echo(f"Loading {SAMPLE_NOTES:,} synthetic notes")
     load_samples(access.source_owner_url(), SAMPLE_NOTES)
     follow([client.trigger("msc_train_colorer"), client.trigger("msc_train_sections")], connections)
-    # The promotions have started msc_annotate. One more run, behind those, ends when all is published.
+    # A promotion has started msc_annotate. One more run, behind those, ends when all is published.
     follow([*client.unfinished_runs("msc_annotate"), client.trigger("msc_annotate")], connections)
     show_results(connections)
     typer.echo(f"\n{SYNTHETIC}\n")

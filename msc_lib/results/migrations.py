@@ -12,6 +12,7 @@ from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.postgres.database import Transaction, results_database, sql_file
 from msc_lib.postgres.schema_version import refuse_newer_schema, release_revision
 from msc_lib.sections.topics import TOPICS
+from msc_lib.store.registry import add_builtin_versions
 from msc_lib.store.s3_store import S3Store
 
 _OLDEST_SERVER = 140000
@@ -36,6 +37,7 @@ def migrate(connections: Connections) -> str:
         config.set_main_option("script_location", str(bundled("sql") / "migrations").replace("%", "%%"))
         command.upgrade(config, "head")
         _write_legend(transaction)
+        add_builtin_versions(transaction)
         transaction.run(sql_file("reader_roles"))
     store.create_bucket()
     return release_revision()

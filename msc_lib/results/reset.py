@@ -6,7 +6,7 @@ from msc_lib.results.generations import drop_generation
 from msc_lib.results.migrations import migrate
 from msc_lib.results.runs import WORK_FOLDER
 from msc_lib.results.source_check import SourceProfile, accept_source
-from msc_lib.store.registry import MODELS_FOLDER
+from msc_lib.store.registry import MODELS_FOLDER, add_builtin_versions
 from msc_lib.store.s3_store import S3Store
 
 
@@ -20,6 +20,7 @@ def reset_results(connections: Connections) -> None:
         accept_source(transaction, SourceProfile())
         # The cascade has emptied the pointer's table too.
         transaction.run("INSERT INTO msc_data.publication DEFAULT VALUES")
+        add_builtin_versions(transaction)
     store = S3Store(connections)
     store.remove(MODELS_FOLDER)
     store.remove(WORK_FOLDER)

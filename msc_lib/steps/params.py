@@ -46,7 +46,8 @@ class GateParams:
 class AnnotateParams:
     force: bool = parameter(False, "Annotate every note again, not only the new and changed ones.")
     confirm_removal: bool = parameter(
-        False, "Go on even if over 5% of the published notes or billed admissions are gone from the source."
+        False,
+        "Go on even if the source looks damaged: over 5% of its notes or diagnoses are gone, moved, cut or invalid.",
     )
     max_failed_share: float = parameter(
         0.01, "Fail if more than this share of the notes (of 100, in a smaller run) cannot be processed.", ge=0, le=1

@@ -22,7 +22,6 @@ class Run:
     values: dict[str, Any]
     schemas: SourceSchemas
     connections: Connections
-    by_hand: bool
 
     def params(self, kind: type[Params]) -> Params:
         return parse_params(kind, self.values)

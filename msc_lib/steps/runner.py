@@ -56,7 +56,7 @@ def run_step(connections: Connections, key: str, name: str, shard: int | None = 
         row = runs.read_run(transaction, key)
         counts = runs.finished_step(transaction, key, marker)
         runs.set_state(transaction, key, "running")
-    run = Run(key, PIPELINES[row.dag_id], row.parameters, SourceSchemas(**row.source_schemas), connections, row.by_hand)
+    run = Run(key, PIPELINES[row.dag_id], row.parameters, SourceSchemas(**row.source_schemas), connections)
     step = run.pipeline.step(name)
     try:
         with safe_errors():

@@ -1,4 +1,7 @@
-"""Model versions. Their files never change in the store; which one is current is a row in PostgreSQL."""
+"""Model versions, and which one of each kind is current: rows in PostgreSQL.
+
+A trained version's files lie in the store and never change. A built-in version's come with the package.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -7,6 +10,7 @@ import pyarrow as pa
 from psycopg2.extras import Json
 from psycopg2.sql import Identifier
 
+from msc_lib.code_version import code_version
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
 from msc_lib.models.files import KINDS, Kind, Model
@@ -18,9 +22,7 @@ from msc_lib.store.object_store import ObjectStore
 from msc_lib.store.s3_store import S3Store
 
 MODELS_FOLDER = "models"
-NO_CURRENT_MODEL = (
-    "There is no current model yet. Run msc_train_colorer or msc_train_sections, or approve one in msc_promote."
-)
+BUILTIN = "builtin"  # the preset of the built-in models, and what stands for a run's key in their names
 HELD_BY_PIN = "It is better, but {} is pinned."
 Decision = Literal["promoted", "rejected", "awaiting_approval", "approved", "pinned", "released"]
 
@@ -34,7 +36,15 @@ class Version:
     pinned: bool
     manifest_sha256: str
 
+    @property
+    def is_builtin(self) -> bool:
+        return self.preset == BUILTIN
+
     def load(self, store: ObjectStore) -> Model:
+        if self.is_builtin:
+            from msc_lib.annotator import builtin_models  # slow to import, and most steps load no model
+
+            return builtin_models()[self.kind]
         return read_model(store, f"{MODELS_FOLDER}/{self.version}", self.manifest_sha256)
 
 
@@ -42,6 +52,7 @@ _SELECT_VERSIONS = "SELECT version, kind, preset, is_trial, pinned, manifest_sha
 
 
 def current_versions(transaction: Transaction) -> dict[Kind, Version]:
+    """There is always one of each kind."""
     return {row.kind: Version(*row) for row in transaction.rows(_SELECT_VERSIONS + "WHERE state = 'current'")}
 
 
@@ -53,22 +64,19 @@ def load_models(connections: Connections, version: str = "current") -> dict[Kind
         if version != "current":
             named = find_version(transaction, version)
             versions[named.kind] = named
-    if not versions:
-        raise MscError(NO_CURRENT_MODEL)
     store = S3Store(connections)
     return {kind: each.load(store) for kind, each in versions.items()}
 
 
-def version_pair(versions: dict[Kind, Version]) -> tuple[str | None, str | None]:
-    colorer, sections = (versions[kind].version if kind in versions else None for kind in KINDS)
-    return colorer, sections
+def version_pair(versions: dict[Kind, Version]) -> tuple[str, str]:
+    return versions["colorer"].version, versions["sections"].version
 
 
 def find_version(transaction: Transaction, version: str) -> Version:
     if row := transaction.row(_SELECT_VERSIONS + "WHERE version = %(version)s", version=version):
         return Version(*row)
     latest = transaction.rows("SELECT version, state FROM msc.model_versions ORDER BY created_at DESC LIMIT 10")
-    listed = ", ".join(f"{row.version} ({row.state})" for row in latest) or "none yet"
+    listed = ", ".join(f"{row.version} ({row.state})" for row in latest)
     raise MscError(f"There is no model version {version!r}. The latest in msc.model_versions are: {listed}.")
 
 
@@ -104,6 +112,22 @@ def last_held_back(transaction: Transaction, kind: Kind, *, margin: float, appro
 def version_name(kind: Kind, run_key: str) -> str:
     """It holds the run's key, so no other run can write over the version's files."""
     return f"{kind}-{run_key}"
+
+
+def add_builtin_versions(transaction: Transaction) -> None:
+    """Registers the built-in models, and makes each current unless another version of its kind is."""
+    for kind in KINDS:
+        transaction.run(
+            """INSERT INTO msc_data.model_versions (version, kind, preset, state, is_trial, run_key, parameters, notes,
+                                                    patients, data_fingerprint, code_version, manifest_sha256)
+               VALUES (%(version)s, %(kind)s, %(builtin)s, 'promoted', false, %(builtin)s, '{}', 0, 0, '', %(code)s, '')
+               ON CONFLICT (version) DO UPDATE SET code_version = excluded.code_version;
+               INSERT INTO msc_data.current_models VALUES (%(kind)s, %(version)s, false) ON CONFLICT DO NOTHING""",
+            version=version_name(kind, BUILTIN),
+            kind=kind,
+            builtin=BUILTIN,
+            code=code_version(),
+        )
 
 
 def add_version(
@@ -156,8 +180,8 @@ def record_decision(transaction: Transaction, run_key: str, version: Version, de
 
 def _note_end_of_pin(transaction: Transaction, run_key: str, version: Version, decision: Decision) -> None:
     """If this decision ends a pin, the candidates that waited behind it get a reason that is true again."""
-    current = current_versions(transaction).get(version.kind)
-    if current and current.pinned and (current.version, decision) != (version.version, "pinned"):
+    current = current_versions(transaction)[version.kind]
+    if current.pinned and (current.version, decision) != (version.version, "pinned"):
         transaction.run(
             """INSERT INTO msc_data.model_decisions (run_key, version, compared_with, decision, reason)
                SELECT %(run_key)s, version, %(current)s, state, replace(reason, %(old)s, %(new)s)

@@ -9,8 +9,8 @@ def test_the_demo_runs_the_three_dags_and_shows_what_they_published(stack):
     stack.reset()
     result = stack.msc("demo", COLUMNS="200")
     assert result.returncode == 0, result.stdout + result.stderr
-    for task in ("msc_train_colorer.promote", "msc_train_sections.promote"):
-        assert f"success      {task}" in result.stdout
+    assert "success      msc_train_colorer.promote" in result.stdout
+    assert "success      msc_train_sections.register" in result.stdout
     ((notes, colored, sectioned),) = stack.query(
         "SELECT count(*), count(colorer_version), count(sections_version) FROM msc.notes"
     )

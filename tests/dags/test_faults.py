@@ -127,7 +127,7 @@ def test_a_task_killed_in_training_resumes_from_its_checkpoint(stack, site):
 
     assert attempts(run, "train") == [2]
     assert "Resuming" in run.text("train")
-    [(resumed,)] = site.query("SELECT version FROM msc.model_versions WHERE version <> %s", undisturbed)
+    [(resumed,)] = site.query("SELECT version FROM msc.model_versions WHERE version <> %s AND notes > 0", undisturbed)
     weights = [store.get(f"{registry.MODELS_FOLDER}/{name}/weights.safetensors") for name in (undisturbed, resumed)]
     assert weights[0] == weights[1]
 

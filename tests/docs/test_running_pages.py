@@ -38,4 +38,4 @@ def test_running_a_dag_with_parameters(stack, tmp_path):
     shell(*commands("docs/embedded-stack.md", "Running DAGs"), tmp_path, MSC_HOME=str(stack.home.path))
     stack.pause("msc_annotate", paused=False)
     query = "SELECT parameters -> 'patients', parameters -> 'categories', is_trial FROM msc_data.model_versions"
-    assert stack.query(query) == [(500, ["Discharge summary", "Radiology"], True)]
+    assert stack.query(f"{query} WHERE preset <> 'builtin'") == [(500, ["Discharge summary", "Radiology"], True)]

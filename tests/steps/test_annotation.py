@@ -165,12 +165,6 @@ def test_a_keyword_needs_several_patients(annotated):
     assert annotated.query("SELECT * FROM msc.keywords WHERE word = 'histoplasmosis' OR patients < 3") == []
 
 
-def test_no_model_fails_a_run_by_hand_and_skips_a_scheduled_one(site):
-    with pytest.raises(MscError, match="no current model"):
-        site.run("msc_annotate")
-    assert "no current model" in site.start("msc_annotate", None)("plan")["skipped"]
-
-
 def test_a_repeated_note_id_is_refused(annotated):
     annotated.source(
         """ALTER TABLE mimiciii.noteevents DROP CONSTRAINT noteevents_pkey;

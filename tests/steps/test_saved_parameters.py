@@ -19,7 +19,6 @@ def started_with(site, typed, dag_id="msc_annotate"):
 
 
 def test_saved_values_apply_until_they_are_overridden_or_unsaved(site, caplog):
-    site.install("sections")
     site.run(
         "msc_annotate", keyword_min_patients=20, categories=["Radiology", "", " "], force=True, save_parameters=True
     )
@@ -50,7 +49,6 @@ def test_a_refused_run_saves_nothing(site, typed, cause):
 
 
 def test_an_old_run_that_is_resumed_does_not_undo_what_was_saved_since(site):
-    site.install("sections")
     step = site.start("msc_annotate", {"shard_notes": 500, "save_parameters": True})
     site.run("msc_annotate", keyword_min_patients=20, save_parameters=True)
     for name, shard in (("plan", None), ("annotate", 0), ("keywords", None), ("publish", None)):

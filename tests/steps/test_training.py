@@ -140,6 +140,27 @@ def test_a_rejected_candidate_is_judged_again_with_a_lower_margin(site):
     assert "skipped" not in site.start("msc_train_colorer", {"margin": 0})("extract")
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM mimiciii.diagnoses_icd WHERE seq_num > 1",
+        """UPDATE mimiciii.diagnoses_icd d SET hadm_id = coalesce(
+               (SELECT min(hadm_id) FROM mimiciii.diagnoses_icd WHERE hadm_id > d.hadm_id), hadm_id)""",
+        "UPDATE mimiciii.diagnoses_icd SET icd9_code = CASE seq_num % 2 WHEN 0 THEN 'I509' ELSE 'J189' END",
+    ],
+    ids=["first diagnoses only", "shifted ids", "ICD-10 as ICD-9"],
+)
+def test_damaged_billing_stops_training_until_it_is_confirmed(site, damage):
+    site.start("msc_train_colorer", {})("extract")
+    site.source(damage)
+    step = site.start("msc_train_colorer", {"force": True})
+    with pytest.raises(MscError, match="confirm_removal"):
+        step("extract")
+
+    site.run("msc_annotate", confirm_removal=True)
+    assert step("extract")["notes"] > 0
+
+
 def test_a_damaged_current_model_is_trained_again(site):
     version = site.run("msc_train_colorer")["version"]
     S3Store(site.connections).put(f"models/{version}/weights.safetensors", b"")

@@ -57,10 +57,6 @@ def plan(run: Run) -> Counts:
         if counts := runs.finished_step(transaction, run.key, "plan"):
             return counts
         current = registry.current_versions(transaction)
-        if not current:
-            if run.by_hand:
-                raise MscError(registry.NO_CURRENT_MODEL)
-            return {"skipped": registry.NO_CURRENT_MODEL}
         counts = _plan(transaction, run, registry.version_pair(current))
         if "skipped" not in counts:
             counts = {**{kind: version.version for kind, version in current.items()}, **counts}

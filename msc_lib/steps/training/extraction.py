@@ -17,6 +17,7 @@ from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.icd.codes import chapter_of
 from msc_lib.models.files import Kind
 from msc_lib.results import runs, site
+from msc_lib.results.source_check import check_source
 from msc_lib.sources.billing import Billing, read_billing, unique_key
 from msc_lib.sources.database_source import open_source
 from msc_lib.sources.source import NO_NOTES, Source, faults_of
@@ -57,7 +58,11 @@ def extract(run: Run) -> Counts:
         spans = site.evidence_spans(transaction) if run.kind == "colorer" else []
     with open_source(run.connections, run.schemas) as source:
         source.select(subset.categories, subset.patients)
-        extraction = extract_notes(source, run.work, run.kind, corrections)
+        billing = read_billing(source) if run.kind == "colorer" else None
+        if billing:  # the gate scores both models on this billing, so it could not tell that it is damaged
+            with run.results.transaction() as transaction:
+                check_source(transaction, source, billing, confirmed=False)
+        extraction = extract_notes(source, run.work, run.kind, corrections, billing)
     if spans:
         rows = [(*span[:3], max(chapter_of(span.icd_code, span.icd_version), NO_CHAPTER)) for span in spans]
         run.work.write_table(extracted.EVIDENCE_FILE, pa.table(list(zip(*rows, strict=True)), extracted.EVIDENCE))
@@ -79,7 +84,7 @@ def _already_trained(run: Run, lineage: Lineage) -> str | None:
     gate = run.params(GateParams)
     with run.results.transaction() as transaction:
         same = registry.versions_with_lineage(transaction, lineage)
-        current = registry.current_versions(transaction).get(run.kind)
+        current = registry.current_versions(transaction)[run.kind]
         held_back = registry.last_held_back(transaction, run.kind, margin=gate.margin, approval=gate.require_approval)
     version = next((each for each in same if each == current or each.version == held_back), None)
     if version is None:
@@ -91,8 +96,11 @@ def _already_trained(run: Run, lineage: Lineage) -> str | None:
     return version.version
 
 
-def extract_notes(source: Source, work: Workspace, kind: Kind, corrections: Mapping[str, str]) -> Extraction:
-    billing = read_billing(source) if kind == "colorer" else None
+def extract_notes(
+    source: Source, work: Workspace, kind: Kind, corrections: Mapping[str, str], billing: Billing | None = None
+) -> Extraction:
+    """`billing` is the source's, if the caller has read it already."""
+    billing = (billing or read_billing(source)) if kind == "colorer" else None
     left_out: Counter[str] = Counter()
     digest = sha256()
     notes = patients = 0

@@ -41,17 +41,16 @@ def evaluate(run: Run) -> Counts:
     metrics = measure(run.kind, run.work, params, run.work.read_model())
     counts: Counts = {name: round(value, 4) for name, value in gate.headline(metrics).items()}
     with run.results.transaction() as transaction:
-        current = registry.current_versions(transaction).get(run.kind)
-    if current:
-        try:
-            figures = measure(run.kind, run.work, params, current.load(run.work.store))
-            metrics += [replace(metric, variant=gate.CURRENT) for metric in figures if metric.variant is None]
-            counts["compared_with"] = current.version
-        except DamagedModelError as error:
-            # Retraining is how a site replaces a damaged model, so the run goes on.
-            counts["not_compared"] = str(error)
+        current = registry.current_versions(transaction)[run.kind]
+    try:
+        figures = measure(run.kind, run.work, params, current.load(run.work.store))
+        metrics += [replace(metric, variant=gate.CURRENT) for metric in figures if metric.variant is None]
+        counts["compared_with"] = current.version
+    except DamagedModelError as error:
+        # Retraining is how a site replaces a damaged model, so the run goes on.
+        counts["not_compared"] = str(error)
     run.work.write_metrics("evaluate", metrics)
-    run.work.write_json(COMPARED_WITH_FILE, current and current.version)
+    run.work.write_json(COMPARED_WITH_FILE, current.version)
     return counts
 
 
@@ -78,7 +77,7 @@ def promote(run: Run) -> Counts:
         candidate = registry.find_version(transaction, registry.version_name(run.kind, run.key))
         candidate.load(run.work.store)  # refuses it if its files are damaged
         publication.lock_publication(transaction)
-        decision, reason = _decide(run, candidate, registry.current_versions(transaction).get(run.kind))
+        decision, reason = _decide(run, candidate, registry.current_versions(transaction)[run.kind])
         registry.record_decision(transaction, run.key, candidate, decision, reason)
         outcome = f"{candidate.version}: {decision.replace('_', ' ')}. {reason}"
         counts = {"version": candidate.version, "decision": decision, "outcome": outcome}
@@ -86,25 +85,25 @@ def promote(run: Run) -> Counts:
     return counts
 
 
-def _decide(run: Run, candidate: Version, current: Version | None) -> tuple[Decision, str]:
+def _decide(run: Run, candidate: Version, current: Version) -> tuple[Decision, str]:
     params = run.params(GateParams)
     metrics = run.work.read_metrics()
     # A model trained on all the notes replaces a trial with no margin, and may color another share of the words.
-    ends_trial = current is not None and current.is_trial and not candidate.is_trial
+    ends_trial = current.is_trial and not candidate.is_trial
     objections = gate.objections(
         run.kind,
         metrics,
         margin=0 if ends_trial else params.margin,
-        same_preset=current is not None and current.preset == candidate.preset and not ends_trial,
+        same_preset=current.preset == candidate.preset and not ends_trial,
     )
-    if current and candidate.is_trial and not current.is_trial:
+    if candidate.is_trial and not (current.is_trial or current.is_builtin):
         objections.insert(0, f"A trial on a subset never replaces {current.version}, which was trained on everything.")
     figures = gate.summary(run.kind, metrics)
     if objections:
-        return "rejected", f"{' '.join(objections)} {figures}"
-    if current and current.pinned:
+        return "rejected", f"{' '.join(objections)} So it does not replace {current.version}. {figures}"
+    if current.pinned:
         wait = registry.HELD_BY_PIN.format(current.version)
-    elif (current and current.version) != run.work.read_json(COMPARED_WITH_FILE):
+    elif current.version != run.work.read_json(COMPARED_WITH_FILE):
         wait = "The current model has changed since the two were compared."
     elif params.require_approval:
         wait = "It passes the gate, and this site asks for approval."
@@ -140,7 +139,10 @@ def _make_current(transaction: Transaction, run: Run, name: str, decision: Decis
         publication.point_to(transaction, kept.generation)
         results = "Its kept results are published; msc_annotate brings them up to date."
     else:
-        results = "No results of this pair of models are kept; the present ones stay until msc_annotate has new ones."
+        results = (
+            "No results of this pair of models are kept from this version of msc; "
+            "the present ones stay until msc_annotate has new ones."
+        )
     return {"version": name, "decision": decision, "outcome": f"{name} is current and {decision}. {results}"}
 
 
