@@ -10,14 +10,18 @@ from contextlib import contextmanager
 NO_RETRY = "Trying again would not help."
 
 
+def spell_out_controls(message: str) -> str:
+    """A file name or an id in a message must not command a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", message)
+
+
 class MscError(Exception):
     """A failure whose message gives the value, the cause and the remedy, and never holds note text."""
 
     retryable = False  # whether trying again can help
 
     def __str__(self) -> str:
-        """With control characters spelled out: a file name or an id in a message must not command a terminal."""
-        return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", super().__str__())
+        return spell_out_controls(super().__str__())
 
 
 class UnavailableError(MscError):

@@ -30,7 +30,7 @@ def preload_viewer(app: "ASGIApp") -> "ASGIApp":
 
     def preload() -> None:
         load_viewer()
-        from msc_lib.viewer.warm_up import warm_up
+        from msc_lib.viewer.app import warm_up
 
         warm_up()
 

@@ -8,39 +8,42 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from msc_lib.cli.services import find_connections
-from msc_lib.errors import MscError
+from msc_lib.errors import MscError, spell_out_controls
 
 if TYPE_CHECKING:
-    from msc_lib.annotator import Annotations
-    from msc_lib.models.files import Kind, Model
+    from msc_lib.api import Note, Pipeline
+
+_MODELS_HELP = (
+    "A folder from `msc train`, a registered version, current or builtin. "
+    "Default: current where msc's services are set up, and else builtin."
+)
 
 
 def annotate(
     paths: Annotated[list[Path], typer.Argument(help=".txt notes (UTF-8), MIMIC CSV files, or folders of either.")],
-    models: Annotated[
-        Path | None, typer.Option(help="A folder from `msc train`. Default: the promoted models.")
-    ] = None,
+    models: Annotated[str | None, typer.Option(help=_MODELS_HELP)] = None,
     output_format: Annotated[Literal["terminal", "jsonl", "html"], typer.Option("--format")] = "terminal",
 ) -> None:
     """Color and section notes, to standard output."""
-    from msc_lib.annotator import Annotator, annotate_each
+    from msc_lib.annotator import annotate_each
+    from msc_lib.api import load
+    from msc_lib.document import notes_of
     from msc_lib.sources.note_files import read_notes
 
     failed = []
 
     def left_out(note_id: str, reason: str) -> None:
-        typer.echo(f"Note {note_id} is left out: {reason}.", err=True)
+        typer.echo(spell_out_controls(f"Note {note_id} is left out: {reason}."), err=True)
 
     def on_failure(note_id: str, reason: str) -> None:
         failed.append(note_id)
         left_out(note_id, reason)
 
-    annotator = Annotator.from_models(_models_in(models) if models else _promoted_models())
-    annotated = (
-        (notes["note_id"].to_pylist(), annotations)
+    nlp = _default_pipeline() if models is None else load(models)
+    annotated = chain.from_iterable(
+        zip(notes["note_id"].to_pylist(), notes_of(annotations), strict=True)
         for batch in read_notes(paths, left_out)
-        for notes, annotations in annotate_each(annotator, batch, on_failure)
+        for notes, annotations in annotate_each(nlp.annotator, batch, on_failure)
     )
     first = list(islice(annotated, 1))  # so that a wrong path leaves no half of a page
     _print(chain(first, annotated), output_format)
@@ -48,11 +51,23 @@ def annotate(
         raise MscError(f"{len(failed):,} of the notes could not be annotated; they are listed above.")
 
 
-def _print(annotated: "Iterator[tuple[list[str], Annotations]]", output_format: str) -> None:
-    if output_format == "jsonl":
-        from msc_lib.render.jsonl import render_lines
+def _default_pipeline() -> "Pipeline":
+    """A stack that is set up but stopped is an error: the built-in models would silently give other results."""
+    from msc_lib.api import Pipeline, load
+    from msc_lib.discovery import find_connections
 
-        sys.stdout.writelines(line for batch in annotated for line in render_lines(*batch))
+    if (connections := find_connections()).results_url is None:
+        return load("builtin")
+    from msc_lib.store.registry import load_models
+
+    return Pipeline(load_models(connections))
+
+
+def _print(annotated: "Iterator[tuple[str, Note]]", output_format: str) -> None:
+    if output_format == "jsonl":
+        from msc_lib.render.jsonl import render_line
+
+        sys.stdout.writelines(render_line(note_id, note) for note_id, note in annotated)
     elif output_format == "html":
         from msc_lib.render.page import render_page
 
@@ -63,25 +78,5 @@ def _print(annotated: "Iterator[tuple[list[str], Annotations]]", output_format: 
         from msc_lib.render.terminal import render_terminal
 
         console = Console()
-        for batch in annotated:
-            for note in render_terminal(*batch):
-                console.print(note, soft_wrap=True)
-
-
-def _models_in(folder: Path) -> "dict[Kind, Model]":
-    from msc_lib.models.files import KINDS
-    from msc_lib.store.model_folder import read_model
-    from msc_lib.store.object_store import FolderStore
-
-    if not (kinds := [kind for kind in KINDS if (folder / kind).is_dir()]):
-        raise MscError(f"{folder} holds no model. Give the folder that you gave `msc train` as --out.")
-    return {kind: read_model(FolderStore(folder), kind) for kind in kinds}
-
-
-def _promoted_models() -> "dict[Kind, Model]":
-    from msc_lib.store.registry import load_models
-
-    connections = find_connections()
-    if connections.results_url is None:
-        raise MscError("There are no models yet. Give --models a folder from `msc train`, or run `msc demo`.")
-    return load_models(connections)
+        for note_id, note in annotated:
+            console.print(render_terminal(note_id, note), soft_wrap=True)

@@ -1,19 +1,13 @@
-"""`msc up`, `down`, `load` and `migrate`, and how a command finds the services that it works on."""
+"""`msc up`, `down`, `load` and `migrate`."""
 
-import os
 import re
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from msc_lib.cli.status import status
 from msc_lib.errors import MscError
-
-if TYPE_CHECKING:
-    from msc_lib.connections import Connections
-    from msc_lib.stack.access import Access
 
 
 def up() -> None:
@@ -62,6 +56,7 @@ def load(
     from rich.console import Console
     from rich.text import Text
 
+    from msc_lib.discovery import running_stack
     from msc_lib.sources.loading import load_files
 
     access = running_stack()
@@ -97,6 +92,7 @@ def migrate(
             f"--viewer-url is {viewer_url!r}. Give Airflow's whole address with /msc/ at its end, such as "
             "https://airflow.example.org/msc/."
         )
+    from msc_lib.discovery import find_connections
     from msc_lib.postgres.database import results_database
     from msc_lib.results import migrations
     from msc_lib.results.site import set_viewer_url
@@ -107,30 +103,3 @@ def migrate(
         set_viewer_url(connections, viewer_url)
     url = results_database(connections).engine.url
     typer.echo(f"The schema msc in {url.database} on {url.host}:{url.port or 5432} is at revision {revision}.")
-
-
-def find_connections() -> "Connections":
-    """MSC_RESULTS_URL and the like; else those of the Airflow that the shell names; else the embedded stack."""
-    from msc_lib.connections import Connections
-    from msc_lib.stack.home import Home
-
-    if (from_environment := Connections()).results_url:
-        return from_environment
-    home = Home.from_environment()
-    names_airflow = any(name in os.environ for name in ("AIRFLOW_HOME", "AIRFLOW_CONN_MSC_RESULTS"))
-    if names_airflow and find_spec("airflow") and not ("MSC_HOME" in os.environ and home.exists()):
-        from msc_lib.airflow.connections import resolve_connections_outside_airflow
-
-        return resolve_connections_outside_airflow()
-    return running_stack().connections() if home.exists() else from_environment
-
-
-def running_stack() -> "Access":
-    from msc_lib.stack.home import Home
-    from msc_lib.stack.postgres import Postgres
-
-    home = Home.from_environment()
-    access = home.access()
-    if not Postgres(home).is_running():
-        raise MscError(f"The embedded PostgreSQL of {home.path} is stopped. Run `msc up`.")
-    return access

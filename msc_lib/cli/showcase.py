@@ -7,13 +7,12 @@ from rich.text import Text
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
 from msc_lib.render.terminal import render_terminal
-from msc_lib.viewer.notes import read_annotations
 from msc_lib.viewer.results import Results, open_results
 
 # A note that fits on a screen, with as many chapters as can be, of a patient whom the models never saw.
 NOTE = """
     SELECT note_id FROM msc.notes JOIN msc.note_segments USING (note_id)
-    WHERE split = 'test' AND characters < 2500
+    WHERE split = 'test' AND characters < 2500 AND kind = 'problem' AND assertion = 'present'
     GROUP BY note_id ORDER BY count(DISTINCT chapter) DESC, count(*) DESC, note_id LIMIT 1"""
 KEYWORDS = """
     SELECT chapter, name, color, string_agg(word, ', ' ORDER BY rank) AS words
@@ -31,7 +30,7 @@ def show_results(connections: Connections) -> None:
 def colored_note(results: Results) -> RenderableType:
     if not (note_id := results.transaction.value(NOTE)):
         raise MscError("No note was colored. The log of the task `promote` in msc_train_colorer says why.")
-    return next(render_terminal([note_id], read_annotations(results, note_id)))
+    return render_terminal(note_id, results.read_note(note_id))
 
 
 def top_keywords(results: Results) -> Table:

@@ -1,43 +1,80 @@
-"""Notes as HTML that needs no stylesheet: what `colored_notes` stores for BI tools."""
+"""Notes as HTML that needs no stylesheet: what `colored_notes` stores for BI tools, and what Jupyter shows."""
 
-from collections.abc import Sequence
+from html import escape
 
 import numpy as np
 import pyarrow as pa
 
 from msc_lib.annotator import Annotations
-from msc_lib.icd.chapters import CHAPTERS
-from msc_lib.render.legend import TINTS
-from msc_lib.render.markup import Layer, mark_up
+from msc_lib.assertion.values import ASSERTIONS
+from msc_lib.coloring.result import KINDS, NO_CODE, Segments
+from msc_lib.document import Note, Segment
+from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.render.legend import CHAPTER_OF, TAGS, TINTS, hover_text, look_of, topic_title
+from msc_lib.render.markup import Layer, mark_up, mark_up_note
 from msc_lib.sections.result import ABSENT
 
-_MARKS = [
-    *(f'<mark title="{each.name}" style="background:{tint}">' for each, tint in zip(CHAPTERS, TINTS, strict=True)),
-    *(
-        f'<mark title="{each.name}, negated" style="background:none;color:inherit;outline:1px dashed {each.color}">'
-        for each in CHAPTERS
-    ),
-]
+_BOLD = ("<b>", "</b>")
+_LABEL_STYLE = "font:600 9px/1 sans-serif;white-space:nowrap;user-select:none"
 
 
 def render_notes(annotations: Annotations) -> pa.StringArray:
     """One fragment for each note. Stripping its tags and unescaping gives the note back."""
-    layers = [*segment_layers(annotations, _MARKS), *header_layers(annotations)]
-    return mark_up(annotations.batch, '<div style="white-space:pre-wrap">', layers, "</div>")
+    layers = [_segment_layer(annotations.coloring.segments)] if annotations.coloring else []
+    if sections := annotations.sections:
+        headed = np.flatnonzero(sections.header_start != ABSENT)
+        start, end = sections.header_start[headed], sections.header_end[headed]
+        layers.append(Layer(sections.note[headed], start, end, np.zeros_like(headed), [_BOLD]))
+    return mark_up(annotations.batch, layers, ('<div style="white-space:pre-wrap">', "</div>"))
 
 
-def segment_layers(annotations: Annotations, marks: Sequence[str]) -> list[Layer]:
-    """`marks` has an opening tag for each chapter, and then one for each chapter's negated segments."""
-    if annotations.coloring is None:
-        return []
-    segments = annotations.coloring.segments
-    mark = segments.chapter + len(CHAPTERS) * segments.negated
-    return [Layer(segments.note, segments.start, segments.end, mark, marks, "</mark>")]
+def render_for_notebook(note: Note) -> str:
+    """With each segment's tag and each section's topic. It takes the notebook's own colors, light or dark."""
+    marks = Layer.of((each.start, each.end, _tagged_mark(each)) for each in note.segments)
+    topics = Layer.of(
+        (each.header_start or each.start, each.end, (_topic_label(each.topic), ""))
+        for each in note.sections
+        if each.parent is None
+    )
+    # The classes stop MathJax 2 and 3 from reading the text between two dollar signs as a formula.
+    opening = '<div class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;font:13px/1.8 monospace">'
+    return mark_up_note(note.text, [marks, header_layer(note), topics], (opening, "</div>"))
 
 
-def header_layers(annotations: Annotations) -> list[Layer]:
-    if (sections := annotations.sections) is None:
-        return []
-    headed = np.flatnonzero(sections.header_start != ABSENT)
-    start, end = sections.header_start[headed], sections.header_end[headed]
-    return [Layer(sections.note[headed], start, end, np.zeros_like(headed), ["<b>"], "</b>")]
+def header_layer(note: Note) -> Layer:
+    headers = ((each.header_start, each.header_end) for each in note.sections)
+    return Layer.of((start, end, _BOLD) for start, end in headers if start is not None and end is not None)
+
+
+def _segment_layer(segments: Segments) -> Layer:
+    """A batch has far fewer different marks than segments, so each is written once."""
+    columns = (segments.chapter, segments.kind, segments.code - NO_CODE, segments.assertion)
+    shape = (len(CHAPTER_RANGES), len(KINDS), len(segments.codes) + 1, len(ASSERTIONS))
+    distinct, element = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
+    codes = [None, *segments.codes]
+    marks = [
+        (_mark(CHAPTER_RANGES[chapter], KINDS[kind], codes[code], ASSERTIONS[assertion]), "</mark>")
+        for chapter, kind, code, assertion in np.transpose(np.unravel_index(distinct, shape)).tolist()
+    ]
+    return Layer(segments.note, segments.start, segments.end, element, marks)
+
+
+def _mark(chapter: str, kind: str, code: str | None, assertion: str) -> str:
+    look = look_of(kind, assertion)
+    if look.name == "present":
+        style = f"background:{TINTS[chapter]}"
+    else:
+        color = TINTS[chapter] if look.name == "related" else CHAPTER_OF[chapter].color
+        style = f"background:none;color:inherit;border-bottom:{look.underline} {color}"
+    return f'<mark title="{escape(hover_text(chapter, kind, code, assertion))}" style="{style}">'
+
+
+def _tagged_mark(segment: Segment) -> tuple[str, str]:
+    tag = look_of(segment.kind, segment.assertion).tag.format(TAGS[segment.chapter])
+    label = f'<span style="{_LABEL_STYLE};margin:0 2px;vertical-align:3px">{tag}</span>' if tag else ""
+    return _mark(segment.chapter, segment.kind, segment.code, segment.assertion), f"{label}</mark>"
+
+
+def _topic_label(topic: str) -> str:
+    style = f"{_LABEL_STYLE};margin-right:6px;padding:1px 5px;border:1px solid;border-radius:8px;opacity:.65"
+    return f'<span style="{style}">{escape(topic_title(topic))}</span>'

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from statistics import mean, median
 from string import ascii_uppercase
 
-from msc_lib.annotator import Annotations
+from msc_lib.document import Note
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS
-from msc_lib.render.html import segment_layers
-from msc_lib.render.markup import mark_up
+from msc_lib.render.legend import look_of
+from msc_lib.render.markup import Layer, mark_up_note
+from msc_lib.render.page import NOTE
 
 NOTES_SHOWN = 40
 WORDS_SHOWN = 50
@@ -24,10 +25,14 @@ def shuffled_chapters(reader: str, version: str) -> list[int]:
     )
 
 
-def render_blind(note: Annotations, chapters: Sequence[int]) -> str:
+def render_blind(note: Note, chapters: Sequence[int]) -> str:
     """A mark carries its color and letter, and nothing that tells the chapter."""
-    marks = [f'<mark class="c{color} letter-{LETTERS[color]}">' for color in map(chapters.index, range(len(CHAPTERS)))]
-    return str(mark_up(note.batch, '<div class="note">', segment_layers(note, marks * 2), "</div>")[0].as_py())
+    marks = []
+    for each in note.segments:
+        color = chapters.index(CHAPTER_RANGES.index(each.chapter))
+        classes = f"c{color} letter-{LETTERS[color]} {look_of(each.kind, each.assertion).name}"
+        marks.append((each.start, each.end, (f'<mark class="{classes}">', "</mark>")))
+    return mark_up_note(note.text, [Layer.of(marks)], NOTE)
 
 
 @dataclass(frozen=True)

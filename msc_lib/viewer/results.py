@@ -7,6 +7,7 @@ from typing import Any
 from psycopg2.sql import SQL, Composable
 
 from msc_lib.connections import Connections
+from msc_lib.document import Note, Section, Segment
 from msc_lib.postgres.database import Transaction, results_database, sql_file
 from msc_lib.postgres.schema_version import require_release_schema
 
@@ -27,6 +28,21 @@ class Results:
 
     def write(self, name: str, /, **values: object) -> int:
         return self.transaction.run(query(name), **values)
+
+    def open_notes(self, note_ids: list[str], reader: str, page: str) -> list[Note]:
+        """Pages read notes only through this, so that none is shown without an entry in the access log."""
+        self.write("log_access", reader=reader, page=page, note_ids=note_ids)
+        return [self.read_note(note_id) for note_id in note_ids]
+
+    def read_note(self, note_id: str) -> Note:
+        """With its segments and sections, which is what is drawn, but not its chapters or codes."""
+        [(text,)] = self.rows("note_text", note_id=note_id)
+        segments, sections = (self.rows(name, note_id=note_id) for name in ("note_segments", "note_sections"))
+        return Note(
+            text,
+            [Segment(text[row.start_offset : row.end_offset], *row) for row in segments],
+            [Section(text[row.start_offset : row.end_offset], *row) for row in sections],
+        )
 
 
 def query(name: str) -> SQL:

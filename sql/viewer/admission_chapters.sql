@@ -1,4 +1,4 @@
-SELECT chapter, segments, billed
+SELECT chapter, supporting_segments AS findings, billed
 FROM msc.admission_chapters
 WHERE hadm_id = %(hadm_id)s AND mimic = %(mimic)s
-ORDER BY segments DESC, chapter
+ORDER BY findings DESC, chapter

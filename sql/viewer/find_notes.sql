@@ -15,7 +15,7 @@ WITH page AS (
 )
 SELECT page.*, ARRAY(
     SELECT chapter FROM msc_data.note_chapters c
-    WHERE c.generation = %(generation)s AND c.note_id = page.note_id AND c.segments > c.negated_segments
+    WHERE c.generation = %(generation)s AND c.note_id = page.note_id AND c.supporting_segments > 0
     ORDER BY chapter
 ) AS chapters
 FROM page

@@ -1,7 +1,7 @@
 -- The first keywords of every chapter, or of one.
 SELECT k.*
 FROM msc.chapters l, LATERAL (
-    SELECT chapter, rank, word, count, patients, in_icd_descriptions
+    SELECT chapter, rank, word, kind, count, patients, in_icd_descriptions
     FROM msc_data.keywords
     WHERE generation = %(generation)s AND chapter = l.chapter
     ORDER BY rank

@@ -2,5 +2,5 @@
 AND EXISTS (
     SELECT FROM msc_data.note_chapters c
     WHERE c.generation = %(generation)s AND c.note_id = n.note_id AND c.note_id > %(after)s
-      AND c.chapter = %(chapter)s AND c.segments > c.negated_segments
+      AND c.chapter = %(chapter)s AND c.supporting_segments > 0
 )

@@ -7,15 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msc_lib.annotator import Annotations
+from msc_lib.document import Note
 from msc_lib.render.html import render_notes
-from msc_lib.render.page import render_page
-from msc_lib.render.reading import render_for_reading
+from msc_lib.render.page import render_for_reading, render_page
 from msc_lib.text.batch import TextBatch
-from tests.render.examples import annotated_note, batch_of, marked, section
+from tests.render.examples import EVERY_LOOK, annotated_note, batch_of, marked, section
 
 
-def stored_html(annotations):
-    return render_notes(annotations).to_pylist()
+def stored_html(*notes):
+    return render_notes(batch_of(notes)).to_pylist()
+
+
+def page_html(*notes):
+    return [render_for_reading(note) for note in notes]
 
 
 def stripped(fragment):
@@ -43,14 +47,13 @@ class Nesting(HTMLParser):
             self.marks[-1] += data
 
 
-@pytest.mark.parametrize("render", [stored_html, render_for_reading])
+@pytest.mark.parametrize("render", [stored_html, page_html])
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(notes=st.lists(annotated_note(), min_size=1, max_size=3))
 def test_any_note_comes_back_whole_with_each_segment_in_one_mark(render, notes):
-    for note, fragment in zip(notes, render(batch_of(notes)), strict=True):
-        text, segments = note.batch.texts[0], note.coloring.segments
-        assert stripped(fragment) == text
-        assert Nesting(fragment).marks == [text[a:b] for a, b in zip(segments.start, segments.end, strict=True)]
+    for note, fragment in zip(notes, render(*notes), strict=True):
+        assert stripped(fragment) == note.text
+        assert Nesting(fragment).marks == [each.text for each in note.segments]
 
 
 def test_markup_in_a_note_stays_text():
@@ -59,26 +62,38 @@ def test_markup_in_a_note_stays_text():
     assert fragment.count("</mark>") == 1
 
 
-def test_a_character_is_escaped_wherever_in_a_long_run_it_stands():
-    texts = ["a" * before + odd + "b" * 70 for before in range(140) for odd in "<é"]
-    bodies = [re.sub("</?div.*?>", "", each) for each in stored_html(Annotations(TextBatch(texts), None, None))]
-    assert bodies == [html.escape(text) for text in texts]
+@pytest.mark.parametrize("render", [stored_html, page_html, lambda note: [note._repr_html_()]])
+def test_each_mark_tells_its_meaning_on_hover(render):
+    [fragment] = render(marked(EVERY_LOOK))
+    assert re.findall(r'title="(.*?)"', fragment) == [
+        *("Circulatory, I50.9", "Circulatory, related", "Respiratory, J45, absent", "Circulatory, possible"),
+        *("Symptoms, hypothetical", "Endocrine, family"),
+    ]
 
 
-def test_a_mark_names_its_chapter_and_its_negation():
-    [fragment] = stored_html(marked("[390-459 CHF], no [no 460-519 asthma]"))
-    assert re.findall(r'title="(.*?)"', fragment) == ["Circulatory", "Respiratory, negated"]
+def test_only_a_present_problem_is_filled_and_no_two_looks_are_alike():
+    styles = re.findall(r'<mark [^>]*style="(.*?)#', *stored_html(marked(EVERY_LOOK)))
+    assert ["background:none" in style for style in styles] == [False, *[True] * 5]
+    assert len(set(styles)) == len(styles)
+
+
+def test_a_notebook_gets_tags_and_topics_but_no_rule_that_could_restyle_it():
+    fragment = marked("PLAN: <style> no [absent 460-519 asthma]", [section(0, 23, (0, 4), "<i>")])._repr_html_()
+    assert stripped(fragment) == "<i>PLAN: <style> no asthmano RESP"
+    assert set(re.findall(r"<(\w+)", fragment)) == {"div", "span", "b", "mark"}
+    assert stripped(Note("")._repr_html_()) == ""
 
 
 def test_each_kind_of_line_end_breaks_the_line_once():
     [fragment] = stored_html(marked("a\nb\r\nc\rd"))
     assert "a\nb&#13;\nc&#13;<br>d" in fragment
+    assert [each.count("<br>") for each in stored_html(marked("a\r"), marked("\n[390-459 b\r]\n"))] == [1, 0]
 
 
 def test_notes_with_no_model_or_no_text():
     texts = ["", "plain", "", "é…😀", ""]
-    assert [stripped(each) for each in stored_html(Annotations(TextBatch(texts), None, None))] == texts
-    assert stored_html(Annotations(TextBatch([]), None, None)) == []
+    assert [stripped(each.as_py()) for each in render_notes(Annotations(TextBatch(texts), None, None))] == texts
+    assert not len(render_notes(Annotations(TextBatch([]), None, None)))
 
 
 def test_half_a_surrogate_pair_becomes_a_replacement_character():
@@ -87,7 +102,7 @@ def test_half_a_surrogate_pair_becomes_a_replacement_character():
 
 def test_the_page_has_a_legend_and_escapes_ids_and_site_topics():
     note = marked("PLAN: [390-459 CHF]", [section(0, 9, (0, 4), topic='"><i>')])
-    page = "".join(render_page([(["<i>1"], note), (["2"], note)]))
+    page = "".join(render_page([("<i>1", note), ("2", note)]))
     assert "Musculoskeletal" in page
     assert "<i>" not in page
     assert page.count("<b>PLAN</b>") == 2

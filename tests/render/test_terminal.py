@@ -10,19 +10,21 @@ from tests.render.examples import annotated_note, marked, section
 
 def printed(note_id, note, color_system=None):
     console = Console(file=io.StringIO(), width=10, color_system=color_system, no_color=False)
-    console.print(*render_terminal([note_id], note), soft_wrap=True)
+    console.print(render_terminal(note_id, note), soft_wrap=True)
     return console.file.getvalue()
 
 
 def test_a_note_reads_without_color():
-    note = marked("PLAN:\r\n[390-459 CHF], no [no 460-519 asthma]", [section(0, 21, (0, 4))])
+    note = marked(
+        "PLAN:\r\n[390-459 CHF], no [absent 460-519 J45 asthma] on [related 240-279 insulin]", [section(0, 32, (0, 4))]
+    )
     assert [line.strip() for line in printed("7", note).splitlines()] == [
         "Note 7",
         "<Plan> PLAN:",
-        "CHF[CV], no asthma[no RESP]",
+        "CHF[CV], no asthma[no RESP J45] on insulin",
         "",
-        "CV    390-459 Circulatory: 1",
-        "RESP  460-519 Respiratory: 1",
+        "CV    390-459 Circulatory: 1 present",
+        "RESP  460-519 Respiratory: 0 present",
         "",
     ]
 

@@ -34,5 +34,7 @@ def test_the_shuffle_is_stable_and_differs_by_reader_and_version():
 def test_a_mark_tells_only_its_shuffled_color():
     order = shuffled_chapters("ann", "1")
     color = order.index(CHAPTER_RANGES.index("390-459"))
-    fragment = render_blind(marked("[390-459 CHF], no [no 390-459 angina]"), order)
-    assert re.findall("<mark.*?>", fragment) == [f'<mark class="c{color} letter-{LETTERS[color]}">'] * 2
+    fragment = render_blind(marked("[390-459 CHF], no [absent 390-459 angina]"), order)
+    assert re.findall("<mark.*?>", fragment) == [
+        f'<mark class="c{color} letter-{LETTERS[color]} {look}">' for look in ("present", "absent")
+    ]

@@ -61,8 +61,8 @@ def test_a_link_leads_through_the_login_to_the_note_as_it_was_written(log_in, pu
     page = log_in(link, "clinician")
     assert page.locator(".note").text_content() == AWKWARD
     counts = page.get_by_role("navigation", name="Chapters").locator(".count").all_text_contents()
-    assert sum(map(int, counts)) == page.locator("mark").count() > 0
-    expect(page.locator("mark.negated")).to_have_text("pneumonia")
+    assert sum(map(int, counts)) == page.locator("mark.present").count() > 0
+    expect(page.locator("mark.absent")).to_have_text("pneumonia")
 
     page.get_by_role("navigation", name="Sections").get_by_text("Family history").click()
     expect(page.locator(":target")).to_contain_text("Mother had")

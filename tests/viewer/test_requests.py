@@ -83,7 +83,8 @@ def test_each_filter_finds_what_sql_finds(client_of, published):
     assert found(client, patient=PATIENT, keyword="Pneumonia") == found(client, note="'; --") == []
     expected = published.query(
         """SELECT DISTINCT note_id FROM msc.note_segments JOIN msc.notes USING (note_id)
-           WHERE chapter = '390-459' AND NOT negated AND category = 'Discharge summary' ORDER BY 1"""
+           WHERE chapter = '390-459' AND kind = 'problem' AND assertion = 'present'
+             AND category = 'Discharge summary' ORDER BY 1"""
     )
     assert len(expected) > 50
     assert found(client, chapter="390-459", category="Discharge summary") == [note_id for (note_id,) in expected]

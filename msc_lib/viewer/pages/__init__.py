@@ -1,1 +1,1 @@
-"""One module for each page of the viewer."""
+"""The viewer's pages, a module for each subject."""

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Response
 
-from msc_lib.render.reading import stylesheet
+from msc_lib.render.page import stylesheet
 from msc_lib.viewer.blind import LETTERS
 
 router = APIRouter()

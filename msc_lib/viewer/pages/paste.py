@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from msc_lib.annotator import Annotator
+from msc_lib.api import Pipeline
 from msc_lib.connections import Connections
 from msc_lib.store.registry import current_versions, load_models, version_pair
 from msc_lib.viewer.inputs import OptionalChapter, PublishedResults
@@ -16,9 +16,9 @@ router = APIRouter()
 
 
 @lru_cache(maxsize=1)
-def _annotator(connections: Connections, versions: tuple[str | None, str | None]) -> Annotator:
+def _pipeline(connections: Connections, versions: tuple[str | None, str | None]) -> Pipeline:
     """`versions` is the cache's key, so that a promotion shows at once."""
-    return Annotator.from_models(load_models(connections))
+    return Pipeline(load_models(connections))
 
 
 @router.get("/paste")
@@ -33,5 +33,5 @@ def annotate(
     text: Annotated[str, Form()],
     focus: Annotated[OptionalChapter, Form()] = None,
 ) -> Response:
-    annotator = _annotator(request.app.state.connections(), version_pair(current_versions(results.transaction)))
-    return render(request, "paste", text=text, view=view_note(annotator.annotate([text], [""]), focus), focus=focus)
+    nlp = _pipeline(request.app.state.connections(), version_pair(current_versions(results.transaction)))
+    return render(request, "paste", text=text, view=view_note(nlp(text), focus), focus=focus)

@@ -8,7 +8,6 @@ from markupsafe import Markup
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer import blind
 from msc_lib.viewer.inputs import Line, PublishedResults
-from msc_lib.viewer.notes import open_notes
 from msc_lib.viewer.permissions import CurrentVisitor
 from msc_lib.viewer.responses import redirect, render
 
@@ -30,7 +29,7 @@ def questions(request: Request, results: PublishedResults, visitor: CurrentVisit
         return redirect(request, "review")
     order = blind.shuffled_chapters(visitor.name, version)
     found = results.rows("review_notes", limit=blind.NOTES_SHOWN, most_characters=_LONGEST_NOTE)
-    notes = open_notes(results, [row.note_id for row in found], visitor.name, "review")
+    notes = results.open_notes([row.note_id for row in found], visitor.name, "review")
     keywords = results.rows("keywords", chapter=None, limit=blind.WORDS_SHOWN)
     words = [[row.word for row in keywords if row.chapter == CHAPTER_RANGES[chapter]] for chapter in order]
     return render(

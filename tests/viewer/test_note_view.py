@@ -1,15 +1,15 @@
 import pytest
 
-from msc_lib.icd.chapters import CHAPTER_RANGES
-from msc_lib.viewer.focus import focus_layers
-from tests.render.examples import marked, section
+from msc_lib.viewer.note_view import sentences_in_focus, view_note
+from tests.render.examples import EVERY_LOOK, marked, section
 
 
 def in_focus(note):
-    layers = focus_layers(note, CHAPTER_RANGES.index("390-459"))
-    return [
-        note.batch.texts[0][start:end] for layer in layers for start, end in zip(layer.start, layer.end, strict=True)
-    ]
+    return [note.text[start:end] for start, end in sentences_in_focus(note, "390-459")]
+
+
+def test_the_legend_counts_only_problems_that_are_present():
+    assert view_note(marked(EVERY_LOOK), None).counts == {"390-459": 1}
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,7 @@ def in_focus(note):
         ("Has [460-519 asthma]. Known [390-459 CHF] (EF 20%). Walks.", ["Known CHF (EF 20%)."]),
         ("[390-459 CHF] and [390-459 angina]\n\nWalks.", ["CHF and angina"]),
         ("Has [460-519 asthma].", []),
+        ("No [absent 390-459 CHF]. On [related 390-459 digoxin].", []),
         ("...", []),
     ],
 )

@@ -1,0 +1,183 @@
+"""What `import msc_lib` offers. docs/python.md is its manual."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import repeat, zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from msc_lib.annotator import Annotations, Annotator, builtin_models
+from msc_lib.document import Code, Columns, Note, Section, Segment, notes_of, section_columns, segment_columns
+from msc_lib.errors import MscError
+from msc_lib.models.files import KINDS, Kind, Model
+from msc_lib.store.model_folder import read_model
+from msc_lib.store.object_store import FolderStore
+from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG
+
+__all__ = ["Code", "MscError", "Note", "Pipeline", "Section", "Segment", "load"]
+
+Texts = str | Iterable[str | None] | None
+_BATCH_NOTES = 1024
+_BATCH_CHARACTERS = 1_000_000
+# By the type of a span's field. Stated, so that a frame has the same types whether or not it has rows or gaps.
+_DTYPES: dict[object, str] = {
+    str: "string",
+    str | None: "string",
+    int: "int64",
+    int | None: "Int64",
+    float: "float64",
+    bool: "bool",
+}
+
+
+def load(models: str | os.PathLike[str] = "builtin") -> "Pipeline":
+    """Opens "builtin", a folder from `msc train`, a registered version, or "current", the promoted models."""
+    if models == "builtin":
+        return Pipeline({})
+    folder = Path(models).expanduser()
+    is_version = isinstance(models, str) and models.startswith(tuple(f"{kind}-" for kind in KINDS))
+    if models == "current" or (is_version and not folder.exists()):
+        return Pipeline(_registered_models(str(models)))
+    if not folder.exists():
+        raise MscError(
+            f"There is no folder {folder}. Give a folder from `msc train`, a version in msc.model_versions, "
+            "'current' or 'builtin'."
+        )
+    if not (kinds := [kind for kind in KINDS if (folder / kind).is_dir()]):
+        raise MscError(f"{folder} holds no model. Give the folder that you gave `msc train` as --out.")
+    return Pipeline({kind: read_model(FolderStore(folder), kind) for kind in kinds})
+
+
+def _registered_models(version: str) -> dict[Kind, Model]:
+    from msc_lib.discovery import find_connections
+    from msc_lib.store.registry import load_models
+
+    environment = os.environ.copy()
+    try:
+        return load_models(find_connections(), version)
+    finally:
+        os.environ.update(environment)  # the embedded stack unsets PGHOST and the like, which the caller may need
+
+
+class Pipeline:
+    """A colorer and a section labeler. `load` makes one.
+
+    A missing text (None, NaN, pd.NA) is an empty note. `category` is the kind of note, such as "Radiology", which
+    helps to label sections: one for all the texts, or one for each.
+    """
+
+    def __init__(self, models: Mapping[Kind, Model]) -> None:
+        """A kind that `models` lacks is the built-in one."""
+        self.annotator = Annotator.from_models({**builtin_models(), **models})
+
+    def __call__(self, text: str | None, category: str | None = None) -> Note:
+        if not (isinstance(text, str) or _is_missing(text)):
+            raise TypeError(f"The text has the type {type(text).__name__}. Give a string, or give many to `pipe`.")
+        return next(self.pipe([text], [category]))
+
+    def pipe(self, texts: Texts, category: Texts = None) -> Iterator[Note]:
+        """A note for each text, in order. The texts are read a batch at a time, as the notes are asked for."""
+        batches = self._annotate(texts, category)
+        return (note if note.text else Note("") for batch in batches for note in notes_of(batch))
+
+    def segments(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
+        """A row for each segment, under its text's label in a Series, or else its position."""
+
+        def columns(batch: Annotations) -> tuple[NDArray[np.int32], Columns]:
+            assert batch.coloring
+            return batch.coloring.segments.note, segment_columns(batch.coloring.segments, batch.batch.texts)
+
+        return self._frame(texts, category, Segment, columns)
+
+    def sections(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
+        """A row for each section, under its text's label in a Series, or else its position."""
+
+        def columns(batch: Annotations) -> tuple[NDArray[np.int32], Columns]:
+            assert batch.sections
+            return batch.sections.note, section_columns(batch.sections, batch.batch.texts)
+
+        return self._frame(texts, category, Section, columns)
+
+    def _annotate(self, texts: Texts, category: Texts) -> Iterator[Annotations]:
+        if isinstance(texts, pd.DataFrame | Mapping):  # iterating over either would give its keys
+            raise TypeError(f"The texts are a {type(texts).__name__}. Give one column or list, such as df['text'].")
+        batches = _batches(_inputs(texts, category))
+        return (self.annotator.annotate([n.text for n in batch], [n.category for n in batch]) for batch in batches)
+
+    def _frame(
+        self,
+        texts: Texts,
+        category: Texts,
+        span: type[Segment | Section],
+        columns_of: Callable[[Annotations], tuple[NDArray[np.int32], Columns]],
+    ) -> pd.DataFrame:
+        def frame(columns: Columns, positions: NDArray[np.int64]) -> pd.DataFrame:
+            dtypes = {name: _DTYPES[kind] for name, kind in span.__annotations__.items()}
+            return pd.DataFrame({name: pd.array(columns.get(name, []), dtypes[name]) for name in dtypes}, positions)
+
+        parts, done = [frame({}, np.zeros(0, np.int64))], 0
+        for batch in self._annotate(texts, category):
+            note, columns = columns_of(batch)
+            parts.append(frame(columns, note.astype(np.int64) + done))
+            done += len(batch.batch)
+        whole = pd.concat(parts)
+        return whole.set_axis(texts.index.take(whole.index)) if isinstance(texts, pd.Series) else whole
+
+
+class _Input(NamedTuple):
+    text: str
+    category: str
+
+
+def _inputs(texts: Texts, category: Texts) -> Iterator[_Input]:
+    if isinstance(texts, pd.Series) and isinstance(category, pd.Series) and not category.index.equals(texts.index):
+        category = category.reindex(texts.index)
+    each_text: Any = texts if pd.api.types.is_list_like(texts) else [texts]
+    ended = object()
+    pairs = (
+        zip_longest(each_text, cast(Iterable[object], category), fillvalue=ended)
+        if pd.api.types.is_list_like(category)
+        else zip(each_text, repeat(category))
+    )
+    for position, (text, its_category) in enumerate(pairs):
+        if text is ended or its_category is ended:
+            raise ValueError(f"There are {'more' if text is ended else 'fewer'} categories than texts. Give one each.")
+        note = _Input(_string(text, "text", position), _string(its_category, "category", position))
+        if len(note.text) > MAX_NOTE_CHARACTERS:
+            raise MscError(f"The text at position {position:,} is {TOO_LONG}, the limit for one note. Split it.")
+        yield note
+
+
+def _string(value: object, what: str, position: int) -> str:
+    if isinstance(value, str):
+        return value
+    if _is_missing(value):
+        return ""
+    raise TypeError(f"The {what} at position {position:,} has the type {type(value).__name__}. Give a string.")
+
+
+def _is_missing(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and bool(pd.isna(value))
+
+
+def _batches(notes: Iterator[_Input]) -> Iterator[list[_Input]]:
+    """They start at one note and grow, so that the first results come at once, even from a slow source."""
+    batch: list[_Input] = []
+    characters, most = 0, 1
+    try:
+        for note in notes:
+            batch.append(note)
+            characters += len(note.text)
+            if len(batch) >= most or characters >= _BATCH_CHARACTERS:
+                yield batch
+                batch, characters, most = [], 0, min(4 * most, _BATCH_NOTES)
+    except Exception:
+        if batch:
+            yield batch  # the notes before a bad one are delivered first
+        raise
+    if batch:
+        yield batch
