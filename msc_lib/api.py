@@ -117,7 +117,9 @@ class Pipeline:
     ) -> pd.DataFrame:
         def frame(columns: Columns, positions: NDArray[np.int64]) -> pd.DataFrame:
             dtypes = {name: _DTYPES[kind] for name, kind in span.__annotations__.items()}
-            return pd.DataFrame({name: pd.array(columns.get(name, []), dtypes[name]) for name in dtypes}, positions)
+            return pd.DataFrame(
+                {name: pd.Series(columns.get(name, []), dtype=dtypes[name]) for name in dtypes}
+            ).set_axis(positions)
 
         parts, done = [frame({}, np.zeros(0, np.int64))], 0
         for batch in self._annotate(texts, category):
@@ -125,7 +127,7 @@ class Pipeline:
             parts.append(frame(columns, note.astype(np.int64) + done))
             done += len(batch.batch)
         whole = pd.concat(parts)
-        return whole.set_axis(texts.index.take(whole.index)) if isinstance(texts, pd.Series) else whole
+        return whole.set_axis(texts.index.take(whole.index.to_numpy())) if isinstance(texts, pd.Series) else whole
 
 
 class _Input(NamedTuple):

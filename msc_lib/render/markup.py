@@ -78,7 +78,8 @@ def mark_up(batch: TextBatch, layers: Sequence[Layer], outer: Element) -> pa.Str
 def _after_lone_carriage_returns(batch: TextBatch) -> NDArray[np.int64]:
     """An escaped CR breaks no line, so one with no LF after it in its note needs a <br>."""
     after = np.flatnonzero(batch.code_points == ord("\r")) + 1
-    return after[np.isin(after, batch.bounds) | (batch.code_points.take(after, mode="clip") != ord("\n"))]
+    is_lone = np.isin(after, batch.bounds) | (batch.code_points.take(after, mode="clip") != ord("\n"))
+    return after.compress(is_lone)
 
 
 def _enclosing(

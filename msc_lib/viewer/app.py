@@ -29,7 +29,7 @@ def create_app(connections: Callable[[], Connections]) -> FastAPI:
 
 
 def warm_up() -> None:
-    """Does what the first page would wait for: compiles the templates, and loads the compiled tokenizer."""
+    """Does what the first page would wait for: compiles the templates, and loads the compiled sentence splitter."""
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
     view_note(Note("A note."), focus=CHAPTER_RANGES[0])

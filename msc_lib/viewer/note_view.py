@@ -12,10 +12,10 @@ from msc_lib.render.legend import topic_title
 from msc_lib.render.markup import Layer
 from msc_lib.render.page import render_for_reading
 from msc_lib.text.batch import TextBatch
+from msc_lib.text.sentences import boundaries, find_sentences
 from msc_lib.text.tokens import SENTENCE, tokenize
 
 _FOCUS = ('<span class="focus" tabindex="-1">', "</span>")
-_FINAL_PUNCTUATION = ".!?)]%\"'"
 
 
 class OutlineEntry(NamedTuple):
@@ -39,20 +39,18 @@ def view_note(note: Note, focus: str | None, anchor: str = "section") -> NoteVie
 
 def sentences_in_focus(note: Note, chapter: str) -> list[tuple[int, int]]:
     """The start and end of each sentence in which a problem of the chapter is present."""
-    tokens = tokenize(TextBatch([note.text]))
-    opens_sentence = tokens.gap == SENTENCE
-    # A subsection's header stays with its sentence, as in "Mother: stroke".
+    batch = TextBatch([note.text])
+    tokens = tokenize(batch)
+    boundary = boundaries(batch, tokens).copy()
+    # No sentence runs over a section's start or holds its header, but a subsection's stays: "Mother: stroke".
     breaks = [each.start for each in note.sections]
     breaks += [each.header_end for each in note.sections if each.parent is None and each.header_end]
     after_break = np.searchsorted(tokens.start, breaks)
-    opens_sentence[after_break[after_break < len(tokens.start)]] = True
-    first = np.flatnonzero(opens_sentence)
-    last = np.append(first[1:], len(tokens.start)) - 1
+    boundary[after_break[after_break < len(boundary)]] = SENTENCE
+    sentences = find_sentences(batch, tokens, boundary)
     findings = [each.start for each in note.segments if each.chapter == chapter and each.is_finding]
-    chosen = np.unique(np.maximum(np.searchsorted(tokens.start[first], findings, side="right") - 1, 0))
-    spans = zip(tokens.start[first[chosen]].tolist(), tokens.end[last[chosen]].tolist(), strict=True)
-    tails = ((start, end, note.text[end : end + 3]) for start, end in spans)
-    return [(start, end + len(tail) - len(tail.lstrip(_FINAL_PUNCTUATION))) for start, end, tail in tails]
+    chosen = np.unique(np.maximum(np.searchsorted(sentences.start, findings, side="right") - 1, 0))
+    return list(zip(sentences.start[chosen].tolist(), sentences.end[chosen].tolist(), strict=True))
 
 
 def _outline(note: Note, anchor: str) -> list[OutlineEntry]:

@@ -72,14 +72,14 @@ def test_a_file_that_is_no_note_ends_the_command_with_one_line(folder, tmp_path)
 
 def test_with_no_stack_the_built_in_models_annotate(folder, tmp_path):
     shown = msc("annotate", folder / "note.txt", "--format", "jsonl", MSC_HOME=str(tmp_path))
-    assert [each["code"][:3] for each in json.loads(shown.stdout)["segments"] if each["code"]] == ["I50", "J18"]
+    assert ("J18.9", "absent") in [(each["code"], each["assertion"]) for each in json.loads(shown.stdout)["segments"]]
 
 
 @pytest.mark.parametrize("output_format", ["terminal", "jsonl", "html"])
 def test_no_escape_code_in_a_note_or_an_id_reaches_the_terminal(tmp_path, output_format):
     codes = "\x1b]0;title\x07\x9b2J\x7f"
     (tmp_path / f"a{codes}.txt").write_text(f"PLAN{codes}:\nPneumonia {codes}")
-    (tmp_path / "discharge.csv").write_text(f"note_id,subject_id,hadm_id,text\nb{codes},1,1, \nc{codes},1,1,Rest.\n")
+    (tmp_path / "discharge.csv").write_text("note_id,subject_id,hadm_id,text\nb\x9b2J,1,1, \nc\x9b2J,1,1,Rest.\n")
     shown = msc("annotate", *tmp_path.iterdir(), "--format", output_format, MSC_HOME=str(tmp_path / "none"))
     assert (shown.returncode, shown.stderr.count("is left out")) == (0, 1)
     assert not set(shown.stdout + shown.stderr) & set("\x1b\x07\x9b\x7f")

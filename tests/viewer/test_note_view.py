@@ -19,6 +19,7 @@ def test_the_legend_counts_only_problems_that_are_present():
         ("[390-459 CHF] and [390-459 angina]\n\nWalks.", ["CHF and angina"]),
         ("Has [460-519 asthma].", []),
         ("No [absent 390-459 CHF]. On [related 390-459 digoxin].", []),
+        ("Dr. Lee saw [390-459 CHF]. Walks.", ["Dr. Lee saw CHF."]),
         ("...", []),
     ],
 )
