@@ -184,9 +184,30 @@ CALL msc_data.describe_columns('msc.admission_chapters', '{
 CALL msc_data.describe_columns('msc.uncoded_chapters', '{
     "supporting_segments": "The segments of the chapter that are problems and present"}');
 
--- In UTF-8, substr walks the text from its start, so slicing each segment out of the whole note takes quadratic time.
--- The note is cut once, first into blocks and then into pieces of 1024 characters, and each segment is sliced out of
--- its piece. Pieces overlap by 310: 60 characters of snippet before a segment, and 250 from its start.
+-- In UTF-8, substr walks the text from its start, so slicing each segment out of a whole note takes quadratic time.
+-- This cuts a note into a JSON array of pieces, one every `step` characters, each `step + overlap` characters long.
+CREATE FUNCTION msc_data.pieces_of(note text, step integer, overlap integer) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    bytes bytea := convert_to(note, 'UTF8');
+    start integer := 0;
+    stop integer;
+    piece text;
+    pieces text[] := '{}';
+BEGIN
+    WHILE start < length(bytes) LOOP
+        stop := least(start + 4 * (step + overlap), length(bytes));  -- a character has at most four bytes
+        WHILE CASE WHEN stop < length(bytes) THEN get_byte(bytes, stop) BETWEEN 128 AND 191 END LOOP
+            stop := stop + 1;  -- to the end of the character
+        END LOOP;
+        piece := left(convert_from(substr(bytes, start + 1, stop - start), 'UTF8'), step + overlap);
+        pieces := array_append(pieces, piece);
+        start := start + octet_length(left(piece, step));
+    END LOOP;
+    RETURN to_jsonb(pieces);
+END $$;
+
+-- 310 characters hold the 60 of a snippet that come before a segment, and the 250 that are shown from its start.
 -- OFFSET 0 keeps the planner from cutting the note again for each segment.
 CREATE OR REPLACE VIEW msc.note_nlp AS
 SELECT ('x' || left(md5(s.note_id || ':' || s.start_offset), 16))::bit(64)::bigint & ~(1::bigint << 63) AS note_nlp_id,
@@ -211,17 +232,9 @@ SELECT ('x' || left(md5(s.note_id || ':' || s.start_offset), 16))::bit(64)::bigi
 FROM msc_data.note_texts t
 CROSS JOIN LATERAL (
     SELECT segment.*, substr(cut.pieces ->> (snippet.start / 1024), snippet.start % 1024 + 1, 310) AS from_snippet
-    FROM (
-        SELECT (
-            SELECT jsonb_agg(substr(block.text, piece + 1, 1024 + 310) ORDER BY block.start, piece)
-            FROM (
-                SELECT start, substr(t.text, start + 1, 32768 + 310) AS text
-                FROM generate_series(0, octet_length(t.text), 32768) AS start
-                OFFSET 0
-            ) block, generate_series(0, least(length(block.text), 32767), 1024) AS piece
-        ) AS pieces
-        OFFSET 0
-    ) cut, msc_data.note_segments segment, LATERAL (SELECT greatest(segment.start_offset - 60, 0) AS start) snippet
+    FROM (SELECT msc_data.pieces_of(t.text, 1024, 310) AS pieces OFFSET 0) cut,
+         msc_data.note_segments segment,
+         LATERAL (SELECT greatest(segment.start_offset - 60, 0) AS start) snippet
     WHERE (segment.note_id, segment.generation) = (t.note_id, t.generation)
     OFFSET 0
 ) s
