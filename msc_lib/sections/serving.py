@@ -14,7 +14,7 @@ from msc_lib.sections.labeler import Labeler
 from msc_lib.sections.presets import preset_named
 from msc_lib.sections.table import HeaderTable
 
-FORMAT = 1
+FORMAT = 2
 
 
 def stored_model(preset: str, table: HeaderTable, classifier: Model) -> Model:

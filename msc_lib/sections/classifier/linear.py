@@ -61,19 +61,20 @@ class LinearClassifier:
             Linear(*(model.tensors[f"{part}.{name}"] for name in ("buckets", "weights", "bias")))
             for part in ("header", "context")
         )
+        self._leading_word = 1 if model.config["format"] == 1 else 0  # format 1 was trained on the second word
 
     def header_scores(self, headers: Sequence[str]) -> NDArray[np.float32]:
-        return self._header.scores(header_features(headers))
+        return self._header.scores(header_features(headers, self._leading_word))
 
     def context_scores(self, contexts: Contexts) -> NDArray[np.float32]:
         return self._context.scores(context_features(contexts))
 
 
-def header_features(headers: Sequence[str]) -> Features:
-    """Words, the first and the last word again, and character 3- to 5-grams."""
+def header_features(headers: Sequence[str], leading_word: int = 0) -> Features:
+    """Words, the leading and the last word again, and character 3- to 5-grams."""
     words = Words.of([f" {header} " for header in headers])
     features = Features.zeros(len(headers), _HEADER_WIDTH)
-    _fill_headers(words.letters, words.bounds, features)
+    _fill_headers(words.letters, words.bounds, leading_word, features)
     return features
 
 
@@ -94,19 +95,21 @@ def _bucket(key: np.uint64, group: int) -> np.uint64:
 
 
 @njit(cache=True, nogil=True)
-def _fill_headers(letters: NDArray[np.uint32], bounds: NDArray[np.int64], features: Features) -> None:
+def _fill_headers(
+    letters: NDArray[np.uint32], bounds: NDArray[np.int64], leading_word: int, features: Features
+) -> None:
     buckets, values = features
     for row in range(len(buckets)):
-        start, stop, count, word = bounds[row], bounds[row + 1], 0, EMPTY_HASH
+        start, stop, count, position, word = bounds[row], bounds[row + 1], 0, 0, EMPTY_HASH
         for at in range(start + 1, stop):
             if letters[at] != SPACE_BAR:
                 word = extend_hash(word, letters[at])
                 continue
-            for group, applies in ((0, True), (1, count == 1), (2, at == stop - 1)):
+            for group, applies in ((0, True), (1, position == leading_word), (2, at == stop - 1)):
                 if applies and count < _HEADER_WIDTH // 4:
                     buckets[row, count] = _bucket(word, group)
                     count += 1
-            word = EMPTY_HASH
+            position, word = position + 1, EMPTY_HASH
         words = count
         for at in range(start, stop - 2):
             gram = extend_hash(extend_hash(EMPTY_HASH, letters[at]), letters[at + 1])

@@ -8,7 +8,21 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from msc_lib.sections.finder.lexicon import DETAIL, FIELD, PART, PROSE, SECTION, Columns
-from msc_lib.sections.finder.lines import BULLET, HASH, LINE_START, MARKUPS, NUMBER, PLAIN, has_words
+from msc_lib.sections.finder.lines import (
+    BULLET,
+    HASH,
+    LINE_START,
+    MARKUPS,
+    NUMBER,
+    PLAIN,
+    SENTENCE_START,
+    after_blanks,
+    after_line_break,
+    has_words,
+    line_end,
+    next_colon,
+    read_markup,
+)
 from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON, END_DASH, END_LINE, LOWER, TITLE
 from msc_lib.sections.result import ABSENT
 from msc_lib.text.characters import FOLDED, Text, is_digit
@@ -33,6 +47,7 @@ class Refusal(IntEnum):
     CONTENT_OF_THE_HEADER_ABOVE = 5
     PART_OF_A_SENTENCE = 6
     NO_COLON_AND_NOT_SET_LIKE_A_HEADER = 7
+    TITLE_OF_THE_NOTE = 8
 
 
 class Style(NamedTuple):
@@ -60,16 +75,19 @@ def judge(text: Text, rows: NDArray[np.void], note_end: int, lexicon: Columns) -
         if last_content != ABSENT:
             row["before"] = SOME_TEXT if has_words(text, last_content, row["start"]) else NO_TEXT_YET
         following = rows[index + 1]["start"] if index + 1 < len(rows) else note_end
+        before_section = index + 1 < len(rows) and is_known_section(rows[index + 1])
         is_corrected = lexicon.corrected[row["entry"]] and row["ending"] == END_COLON
-        row["refusal"] = (Refusal.NONE if is_corrected else _refusal(text, row, main, following)).value
+        row["refusal"] = (
+            Refusal.NONE if is_corrected else _refusal(text, row, main, following, before_section, note_end)
+        ).value
         if not row["refusal"]:
             last_content = row["content"]
     return main
 
 
 @register_jitable
-def _refusal(text: Text, row: np.void, main: Style, following: int) -> Refusal:
-    """`following` is where the next candidate starts."""
+def _refusal(text: Text, row: np.void, main: Style, following: int, before_section: bool, note_end: int) -> Refusal:
+    """`following` is where the next candidate starts, and `before_section` says that the table has it as a section."""
     role, style, at = row["role"], row["style"], row["content"]
     value = min(row["line_end"], following) - at  # how long the text after it on its line is
     is_short, is_number = 0 < value < _LONGEST_VALUE, value > 0 and is_digit(text.classes[at])
@@ -77,14 +95,22 @@ def _refusal(text: Text, row: np.void, main: Style, following: int) -> Refusal:
         if not main.is_soap:  # `A:` is a specimen or an answer
             return Refusal.LETTER_OUTSIDE_A_SOAP_NOTE
         has_two_digits = at + 1 < row["line_end"] and is_digit(text.classes[at]) and is_digit(text.classes[at + 1])
-        if has_two_digits and text.classes[row["header_start"]] & FOLDED == _P:  # `P: 72` is the pulse
+        if has_two_digits and (is_short or text.classes[row["header_start"]] & FOLDED == _P):  # `S:130`, `P: 72, ...`
             return Refusal.LABEL_OF_A_VALUE
-    in_letterhead = row["before"] == NO_HEADER_YET and value > 0 and not main.inline and style == WEAKER
+    is_first, known = row["before"] == NO_HEADER_YET, row["entry"] != ABSENT
+    is_plain_label = not known and role != SECTION and row["case"] == TITLE and not row["after_blank"]
+    in_letterhead = is_first and value > 0 and not main.inline and (style == WEAKER or is_plain_label)
     if in_letterhead and role != PART and ((is_short and role != SECTION) or not row["after_blank"]):
         return Refusal.FIELD_OF_THE_LETTERHEAD
     has_content = has_words(text, at, following)
-    if row["entry"] != ABSENT:
-        return _refusal_if_known(row, main, is_number, has_content)
+    below, below_end = _line_below(text, row, note_end)
+    if known:
+        return _refusal_if_known(row, main, is_number, has_content, next_colon(text, below, below_end) < below_end)
+    if is_first and before_section and not has_content and row["ending"] == END_LINE:
+        return Refusal.TITLE_OF_THE_NOTE
+    is_number_below = 0 < below_end - below < _LONGEST_VALUE and is_digit(text.classes[below])
+    if is_plain_label and is_number_below and read_markup(text, below, below_end)[0] != NUMBER:
+        return Refusal.LABEL_OF_A_VALUE
     if role == FIELD and (is_short or style != MAIN or not row["after_blank"]):
         return Refusal.LABEL_OF_A_VALUE
     if row["ending"] == END_COLON:
@@ -93,12 +119,21 @@ def _refusal(text: Text, row: np.void, main: Style, following: int) -> Refusal:
 
 
 @register_jitable
+def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
+    """The start of the next line if `row` is alone on its own: a form puts a value or a group's first field there."""
+    if row["content"] != row["line_end"]:
+        return note_end, note_end
+    start = after_blanks(text, after_line_break(text, row["line_end"], note_end), note_end)
+    return start, line_end(text, start, min(start + _LONGEST_VALUE, note_end))
+
+
+@register_jitable
 def _unless(is_header: bool, refusal: Refusal) -> Refusal:
     return Refusal.NONE if is_header else refusal
 
 
 @register_jitable
-def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool) -> Refusal:
+def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool, heads_fields: bool) -> Refusal:
     role, style, case, after_blank = row["role"], row["style"], row["case"], row["after_blank"]
     if row["ending"] == END_COLON or row["markup"] > NUMBER:
         return Refusal.NONE
@@ -109,6 +144,8 @@ def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: b
             return Refusal.CONTENT_OF_THE_HEADER_ABOVE  # `Anesthesia` under `Allergies:`
         return _unless(case != LOWER or after_blank or main.case == LOWER, Refusal.PART_OF_A_SENTENCE)
     if row["ending"] == END_LINE:
+        if heads_fields and case == TITLE and style != WEAKER:  # `Airway` above `Tube size: 8`
+            return Refusal.NONE
         is_set_off = after_blank or case == CAPS or (style == MAIN and main.bare)
         opens_text = has_content or (role == DETAIL and row["before"] == SOME_TEXT)
         return _unless(is_set_off and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
@@ -175,7 +212,7 @@ def _main_style(rows: NDArray[np.void]) -> Style:
                 number = _style_number(row, case)
                 votes[number] += per_topic * (topic & ~topics[number] != 0) + (3 if row["place"] == LINE_START else 2)
                 topics[number] |= topic
-        if is_letters(row) and row["place"] == LINE_START and is_known_section(row):
+        if is_letters(row) and row["place"] >= SENTENCE_START and is_known_section(row):
             is_soap, letters = is_soap or (letters != ABSENT and letters != row["entry"]), row["entry"]
     best = int(votes.argmax())
     case = CAPS - best % 4

@@ -7,9 +7,20 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from msc_lib.sections.finder.acceptance import MAIN, NO_TEXT_YET, WEAKER, Style, is_known_section, is_letters, judge
-from msc_lib.sections.finder.lexicon import ALWAYS, DETAIL, IF_WEAKER, NEVER, PART, PARTS, SECTION, Columns
+from msc_lib.sections.finder.lexicon import (
+    ALWAYS,
+    DETAIL,
+    FIELD,
+    IF_WEAKER,
+    NEVER,
+    PART,
+    PARTS,
+    SECTION,
+    UNKNOWN,
+    Columns,
+)
 from msc_lib.sections.finder.lines import LINE_START, PLAIN, has_words, paragraph_end
-from msc_lib.sections.finder.phrases import ACRONYM, CAPS
+from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER, TOPIC_NAMES
 from msc_lib.text.characters import Text
@@ -30,16 +41,26 @@ FOUND = np.dtype(
 )
 # Where a header goes. The last two are subsections.
 TOP_LEVEL, OWN_TOPIC, PARENTS_TOPIC = range(3)
-_ANCILLARY_DATA, _DIAGNOSES = map(TOPIC_NAMES.index, ("ancillary_data", "diagnoses"))
+_ANCILLARY_DATA, _DIAGNOSES, _EXAM, _COURSE = map(
+    TOPIC_NAMES.index, ("ancillary_data", "diagnoses", "physical_exam", "course_of_care")
+)
+# Writers organize these sections by problem or by day, under labels of their own.
+_DISCUSSIONS = tuple(map(TOPIC_NAMES.index, ("assessment", "plan", "course_of_care")))
+# These come before the discussion, so a label like `Imaging:` or `History of stroke:` in it is one of its items.
+_HISTORIES = ("history_of_present_illness", "past_medical_history", "family_history", "social_history")
+_BACKGROUND = tuple(map(TOPIC_NAMES.index, (*_HISTORIES, "allergies", "medications", "ancillary_data")))
 
 
 class OpenSection(NamedTuple):
     """The top-level section so far."""
 
+    topic: int
+    number: int  # how many top-level headers came before it
     style: int
     is_part: bool  # as `Neuro:` is in a nursing note, with text of its own
     is_empty: bool
     has_subsections: bool
+    ends_in_field: bool  # its last candidate, header or not, opened a line directly under another
     spaces_subsections: bool  # its last subsection stood after a blank line
     holds: NDArray[np.int8]  # its topic's row of `Columns.holds`
 
@@ -48,6 +69,40 @@ class OpenSection(NamedTuple):
 def _is_part(row: np.void) -> bool:
     """An organ system is a part of some section, and so is taken to be a header that is like none in the table."""
     return bool(row["role"] != SECTION and row["role"] != DETAIL)
+
+
+@register_jitable
+def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
+    """A problem or a day in an assessment, a plan or a hospital course, even when it is set like the main headers."""
+    if top.topic not in _DISCUSSIONS or top.is_part:
+        return False
+    is_background = row["topic"] in _BACKGROUND and top.number >= 2
+    if top.topic == _COURSE and row["topic"] == _COURSE:  # `ICU course:` after `Day 1:`
+        return top.is_empty or top.has_subsections
+    if row["entry"] == ABSENT and (top.topic == _COURSE or row["case"] != CAPS):
+        return bool(row["role"] != SECTION or is_background)
+    if row["after_blank"] or row["case"] == CAPS or row["content"] == row["line_end"]:
+        return False
+    if row["role"] == DETAIL:
+        return bool(row["topic"] != _EXAM)
+    return is_background and top.topic != _COURSE  # a summary's medications often follow its course
+
+
+@register_jitable
+def _is_field_of_form(row: np.void, top: OpenSection) -> bool:
+    """Forms set their fields like their headers, with no blank lines, so only the table can tell the two apart."""
+    if row["after_blank"] or row["case"] == CAPS or row["markup"] != PLAIN:
+        return False
+    role, known = row["role"], row["entry"] != ABSENT
+    if row["ending"] != END_COLON and role != DETAIL:
+        return False
+    if role in (UNKNOWN, FIELD) or (role == PART and not known and not top.is_part):
+        return True
+    if top.is_part or not (top.is_empty or top.ends_in_field):
+        return False
+    if role == SECTION:  # `Past addictions history: none` among social work's fields, or `Referrals:` in the plan
+        return bool(row["content"] < row["line_end"] and (not known or row["topic"] == top.topic != OTHER))
+    return bool(row["topic"] != _EXAM or top.topic == _EXAM)  # `Vitals:` opens the exam even in a form
 
 
 @register_jitable
@@ -61,6 +116,10 @@ def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
     is_quoted_result = role == DETAIL and topic == _ANCILLARY_DATA and not after_blank  # `ABG:` under `Resp:`
     follows_siblings = top.has_subsections and after_blank == top.spaces_subsections
     opens_list = top.is_empty and (not after_blank or holds_parts == ALWAYS)
+
+    if not main.inline and (_is_item_of_discussion(row, top) or _is_field_of_form(row, top)):
+        keeps_topic = role == SECTION and holds_topic == NEVER and (known or top.topic not in _DISCUSSIONS)
+        return OWN_TOPIC if keeps_topic else PARENTS_TOPIC
 
     if top.is_part:
         is_within = (is_inline and (style == WEAKER or not known)) or (is_below and not known)
@@ -99,10 +158,11 @@ def _nest_note(
     main = judge(text, rows, stop, lexicon)
     top = inner = last = ABSENT  # indices into `found`; `inner` is an open subsection with a topic of its own
     top_index = last_index = 0  # indices into `rows`
+    tops = 0
     top_style = MAIN
     is_run_in = in_block = top_was_empty = False
     for index in range(len(rows)):
-        row, top_row = rows[index], rows[top_index]
+        row, previous, top_row = rows[index], rows[index - 1], rows[top_index]
         if row["refusal"]:
             continue
         style, placement, parent = int(row["style"]), TOP_LEVEL, ABSENT
@@ -115,10 +175,13 @@ def _nest_note(
             if in_block or (main.is_soap and is_letters(top_row) and not is_letters(row) and not row["after_blank"]):
                 style = WEAKER
             so_far = OpenSection(
+                topic=top_row["topic"],
+                number=tops - 1,
                 style=top_style,
                 is_part=top_row["role"] == PART and not top_was_empty,
                 is_empty=is_empty,
                 has_subsections=last != top,
+                ends_in_field=index - 1 > top_index and previous["place"] == LINE_START and not previous["after_blank"],
                 spaces_subsections=rows[last_index]["after_blank"],
                 holds=lexicon.holds[top_row["topic"]],
             )
@@ -137,7 +200,7 @@ def _nest_note(
         if placement == TOP_LEVEL:
             if top != ABSENT:
                 found[top]["end"] = row["start"]
-            top, top_index, in_block = count, index, False
+            top, top_index, tops, in_block = count, index, tops + 1, False
             top_style = MAIN if is_known_section(row) and style != WEAKER else style
         elif placement == OWN_TOPIC:
             inner = count
