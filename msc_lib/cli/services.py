@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from msc_lib.cli.status import status
-from msc_lib.errors import MscError
+from msc_lib.errors import MscError, spell_out_controls
 
 
 def up() -> None:
@@ -72,11 +72,12 @@ def load(
             access.source_owner_url(),
             paths,
             forget_samples=forget_samples,
-            progress=lambda path, rows: status.update(Text(f"Loading {path.name}: {rows:,} rows")),
+            progress=lambda path, rows: status.update(Text(f"Loading {spell_out_controls(path.name)}: {rows:,} rows")),
         )
     for file in files:
         known = f", {file.rows - file.added:,} were there already" if file.added < file.rows else ""
-        typer.echo(f"{file.path.name}: {file.added:,} rows added to {file.table.schema}.{file.table.name}{known}")
+        name = spell_out_controls(file.path.name)
+        typer.echo(f"{name}: {file.added:,} rows added to {file.table.schema}.{file.table.name}{known}")
     if not any(file.rows for file in files if file.table.holds_notes):
         typer.echo("These files have no notes. Load them too (the public demo of MIMIC has none).", err=True)
 

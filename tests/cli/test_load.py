@@ -29,7 +29,9 @@ def test_the_first_load_drops_the_samples_and_their_models(servers, tmp_path):
     assert not store.exists(model)
 
     store.put(model, b"{}")
-    assert "0 rows added to mimiciii.noteevents, 20 were there already" in msc("load", tmp_path, MSC_HOME=home).stdout
+    (tmp_path / "NOTEEVENTS.csv").rename(tmp_path / "notes\x07.csv")
+    again = msc("load", tmp_path / "notes\x07.csv", MSC_HOME=home)
+    assert r"notes\x07.csv: 0 rows added to mimiciii.noteevents, 20 were there already" in again.stdout, again.stderr
     assert store.exists(model)
     store.remove(MODELS_FOLDER)
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
+from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
@@ -74,6 +75,7 @@ def test_under_fab_behind_a_proxy(browser):
 
     login = browser.get("/msc/notes/7?focus=390-459", headers={"Accept": "text/html"}).headers["location"]
     assert login.startswith("/tools/airflow/api/v2/auth/login?")
+    assert parse_qs(urlsplit(login).query)["next"] == [f"{BASE_URL}/msc/notes/7?focus=390-459"]
 
     allowed = {}
     for user in ("op", "user", "viewer", "clinician", "admin"):
