@@ -22,8 +22,12 @@ def publication(servers):
     load_samples(stack.access.source_owner_url(), 1500)
     with closing(psycopg2.connect(stack.access.source_owner_url())) as source, source, source.cursor() as cursor:
         samples.add_long_stay(cursor)
-    for dag_id in ("msc_train_colorer", "msc_train_sections", "msc_annotate"):
+    for dag_id in ("msc_train_colorer", "msc_train_sections"):
         run_pipeline(stack.connections, dag_id)
+    # On synthetic notes a trained model may only equal the built-in one, and the pages should have reports to show.
+    for (version,) in stack.query("SELECT version FROM msc.model_versions WHERE state = 'rejected'"):
+        run_pipeline(stack.connections, "msc_promote", action="approve", version=version, reason="A test.")
+    run_pipeline(stack.connections, "msc_annotate")
     return stack
 
 

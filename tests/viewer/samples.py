@@ -6,7 +6,7 @@ AWKWARD = (
     '\nChief Complaint:\r\nAtrial fibrillation. <script>alert(1)</script> &amp; "µg" 😀\rWalks daily.\r\n\r\n'
     "Family History:\nMother had diabetes mellitus.\n\n"
     "ZEBRA CHECKLIST:\nAll done.\n\n"
-    "Assessment and Plan:\nCongestive heart failure is worse. No pneumonia. Acute renal failure."
+    "Assessment and Plan:\nCongestive heart failure is worse. No pneumonia. Acute renal failure. Give albuterol."
 )
 DAILY = "ZEBRA CHECKLIST:\nSlept well.\n\nAssessment:\nAtrial fibrillation persists. Family visited."
 BILLED = ("42731", "5715")  # circulatory, which the notes speak of, and digestive, which they do not

@@ -5,9 +5,10 @@ import re
 import httpx
 import pytest
 
+import msc_lib
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.guard import MOST_REQUEST_BYTES
-from tests.viewer.samples import ADMISSION, AWKWARD_ID, FIRST_ROW, NOTES, PATIENT
+from tests.viewer.samples import ADMISSION, AWKWARD, AWKWARD_ID, FIRST_ROW, NOTES, PATIENT
 
 pytestmark = pytest.mark.airflow
 
@@ -88,6 +89,36 @@ def test_each_filter_finds_what_sql_finds(client_of, published):
     )
     assert len(expected) > 50
     assert found(client, chapter="390-459", category="Discharge summary") == [note_id for (note_id,) in expected]
+
+
+def test_search_finds_a_drug_but_no_chapter_that_is_only_denied_related_or_a_relatives(client_of):
+    client = client_of("admin")
+    assert found(client, patient=PATIENT, keyword="albuterol") == [AWKWARD_ID]
+    for filters in ({"chapter": "460-519"}, {"chapter": "240-279"}, {"keyword": "diabetes mellitus"}):
+        assert found(client, patient=PATIENT, **filters) == []
+    legend = re.search(r'aria-label="Chapters">(.*?)</nav>', client.get(f"/msc/admissions/3/{ADMISSION}").text, re.S)[1]
+    assert re.findall(r"focus=([\d-]+)", legend) == ["390-459", "580-629"]
+
+
+def test_pages_say_which_keywords_are_related_and_which_models_are_built_in(client_of):
+    client = client_of("admin")
+    assert set(re.findall(r">(Problem|Related)</td>", client.get("/msc/keywords/390-459").text)) == {
+        "Problem",
+        "Related",
+    }
+    assert "Built in" in client.get("/msc/models/colorer-builtin").raise_for_status().text
+
+
+def test_python_loads_the_current_models_or_a_version(published, monkeypatch):
+    monkeypatch.setenv("MSC_HOME", str(published.home.path))
+    stored = published.query(
+        "SELECT start_offset, end_offset, code, assertion FROM msc.note_segments WHERE note_id = %s ORDER BY 1",
+        AWKWARD_ID,
+    )
+    [(version,)] = published.query("SELECT DISTINCT colorer_version FROM msc.notes")
+    for models in ("current", version):
+        note = msc_lib.load(models)(AWKWARD, "Physician")
+        assert [(each.start, each.end, each.code, each.assertion) for each in note.segments] == stored
 
 
 def test_wrong_requests_are_explained_without_repeating_them(client_of, published):
