@@ -98,7 +98,7 @@ def test_focus_steps_through_a_whole_admission_in_order(visit):
 def test_a_keyword_leads_to_its_notes_and_stays_out_of_the_address(visit, published):
     page = visit("/msc/keywords")
     page.get_by_role("link", name="More keywords of Circulatory").click()
-    keyword = page.locator("tbody a").first
+    keyword = page.get_by_role("row", name="Problem").get_by_role("link").first
     word = keyword.text_content()
     keyword.click()
     expect(page.get_by_label("Keyword", exact=True)).to_have_value(word)

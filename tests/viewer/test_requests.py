@@ -100,6 +100,12 @@ def test_search_finds_a_drug_but_no_chapter_that_is_only_denied_related_or_a_rel
     assert re.findall(r"focus=([\d-]+)", legend) == ["390-459", "580-629"]
 
 
+def test_a_keyword_with_punctuation_is_found_with_or_without_it(client_of, published):
+    [(word,)] = published.query("SELECT word FROM msc.keywords WHERE word ~ '[-'']' ORDER BY count LIMIT 1")
+    client = client_of("admin")
+    assert found(client, keyword=word) == found(client, keyword=re.sub("[-']", " ", word)) != []
+
+
 def test_pages_say_which_keywords_are_related_and_which_models_are_built_in(client_of):
     client = client_of("admin")
     assert set(re.findall(r">(Problem|Related)</td>", client.get("/msc/keywords/390-459").text)) == {

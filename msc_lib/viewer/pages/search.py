@@ -62,7 +62,7 @@ def _terms(results: Results, keyword: str, chapter: str | None) -> dict[str, int
     """The terms that the keyword stands for, and how often each is mentioned."""
     tokens = tokenize(TextBatch([keyword]))
     term = " ".join(tokens.words.strings[word] for word in tokens.word)
-    return dict(results.rows("keywords_holding", term=term, chapter=chapter))
+    return dict(results.rows("keywords_holding", term=term, typed=keyword.lower(), chapter=chapter))
 
 
 def _mentions(terms: dict[str, int] | None, chapter: str | None) -> Composable:
