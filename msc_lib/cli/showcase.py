@@ -15,10 +15,9 @@ NOTE = """
     WHERE split = 'test' AND characters < 2500 AND kind = 'problem' AND assertion = 'present'
     GROUP BY note_id ORDER BY count(DISTINCT chapter) DESC, count(*) DESC, note_id LIMIT 1"""
 KEYWORDS = """
-    SELECT chapter, name, color,
-           string_agg(word || CASE kind WHEN 'related' THEN ' (related)' ELSE '' END, ', ' ORDER BY rank) AS words
+    SELECT chapter, name, color, array_to_string((array_agg(word ORDER BY rank))[:3], ', ') AS words
     FROM msc.keywords JOIN msc.chapters USING (chapter)
-    WHERE rank <= 3 GROUP BY chapter, name, color ORDER BY chapter"""
+    WHERE kind = 'problem' GROUP BY chapter, name, color ORDER BY chapter"""
 
 
 def show_results(connections: Connections) -> None:

@@ -15,7 +15,8 @@ def test_the_demo_runs_the_three_dags_and_shows_what_they_published(stack):
         "SELECT count(*), count(colorer_version), count(sections_version) FROM msc.notes"
     )
     assert notes == colored == sectioned > 0.9 * SAMPLE_NOTES
-    keywords = [word for (word,) in stack.query("SELECT word FROM msc.keywords WHERE rank = 1")]
+    first = "SELECT DISTINCT ON (chapter) word FROM msc.keywords WHERE kind = 'problem' ORDER BY chapter, rank"
+    keywords = [word for (word,) in stack.query(first)]
     assert len(keywords) >= 10
     assert all(word in result.stdout.partition("Top keywords")[2] for word in keywords)
     for shown in ("\nNote ", "notes are synthetic", stack.access.viewer_url, stack.access.secrets["admin"]):
