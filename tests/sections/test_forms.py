@@ -23,7 +23,7 @@ def test_the_layouts_of_every_note_category_meet_their_floors(labeler):
         BEFORE + "«Hospital Course=course_of_care»: brief\n«Medications on admission=medications»: aspirin",
         "«HOSPITAL COURSE=course_of_care»: Admitted.\n\n‹POSTOPERATIVE DAY TWO=course_of_care›: She was extubated, and"
         " walked in the hall.\n\n«DISCHARGE MEDICATIONS=discharge_medications»: None.",
-        "«Social History=social_history»: widowed\n‹Clergy=social_history›: her own minister comes to see her on most days"
+        "«Social History=social_history»: widowed\n‹Clergy=social_history›: her own minister comes on most weekdays"
         "\n«Plan=plan»: visit again",
         "«Labs=ancillary_data»:\nAnion gap:\n14 mEq/L\n«Plan=plan»: repeat",
         "WARD ROUND\n\n«ASSESSMENT=assessment»\nStable.\n\n«PLAN=plan»\nHome.",
