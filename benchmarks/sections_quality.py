@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.plain_sections import sectionizer
+from benchmarks.sections_layouts import score_layouts
 from benchmarks.texts import corpora_folder, corpus_texts
 from benchmarks.trained import train_model
 from msc_lib.annotator import Annotator
@@ -23,7 +24,7 @@ from msc_lib.sections.labeler import Labeler
 from msc_lib.sections.paper.comparison import VARIANTS, compare_six_models
 from msc_lib.sections.paper.dataset import Dataset
 from msc_lib.sections.params import SectionParams
-from msc_lib.sections.serving import open_held_out_labeler, open_labeler
+from msc_lib.sections.serving import builtin_labeler, open_held_out_labeler, open_labeler
 from msc_lib.sections.topics import TOPIC_NAMES
 from msc_lib.text.batch import TextBatch
 
@@ -85,6 +86,17 @@ def print_scores(models: dict[str, Model]) -> None:
     print_table(("Corpus", "Model", *FIGURES), rows)
 
 
+def print_layouts(models: dict[str, Model]) -> None:
+    rows = []
+    for name in ("builtin", "default"):
+        labeler = open_labeler(models[name])
+        for half in ("tuning", "held_out"):
+            scores, flattened = score_layouts(labeler, half), score_layouts(labeler, half, line_break="  ")
+            figures = (scores.header_f1, scores.topic_accuracy, scores.matched_as_subsection, flattened.header_f1)
+            rows.append(" | ".join([half, name, *(f"{figure:.3f}" for figure in figures)]))
+    print_table(("Layouts", "Model", *FIGURES[:3], "header_f1, line breaks lost"), rows)
+
+
 def print_unseen(model: Model) -> None:
     corpus, labeler = Corpus("mtsamples/dev"), open_labeler(model)
     served, held_out = corpus.annotate(labeler), corpus.annotate(open_held_out_labeler(model))
@@ -126,8 +138,9 @@ def print_six_models() -> None:
 
 
 def main() -> None:
-    models = {preset: train(preset) for preset in ("default", "paper")}
+    models = {"builtin": builtin_labeler()} | {preset: train(preset) for preset in ("default", "paper")}
     print_scores(models)
+    print_layouts(models)
     print_unseen(models["default"])
     print_six_models()
 

@@ -15,7 +15,7 @@ MARKUPS = HASH + 3
 # A header's place in its line, from the least likely to the most.
 MID_SENTENCE, AFTER_HEADER, SENTENCE_START, LINE_START = range(4)
 LONGEST_GAP = 80  # characters between two words of a header
-_SHARE_OF_STRAY_GAPS = 0.2  # up to this share of a line's wide gaps may follow a word by a slip of the typist
+_SHARE_OF_STRAY_GAPS = 0.2  # up to this share of a line's wide gaps may be a typist's slips
 _NOWHERE = 1 << 62
 _FIVE_CAPITALS = 0b11111
 _ROMAN, _RULES = chars.codes_of("IVX"), chars.codes_of("-=_~*")
@@ -85,19 +85,19 @@ def _next_wide_gap(text: Text, at: int, end: int) -> tuple[int, int]:
 def restore_line_breaks(text: Text, start: int, end: int) -> None:
     """Where an export has turned line breaks into runs of spaces, changes their class back to LINE_BREAK.
 
-    A typist leaves two spaces only after punctuation, so runs that follow a word give such a line away. The narrowest
-    of those stands for one line break, and a run twice as wide for an empty line.
+    A typist leaves two spaces after punctuation, so wider runs and runs after a word give such a line away. The
+    narrowest of those stands for one line break, and a run twice as wide for an empty line.
     """
     first = after_blanks(text, start, end)
-    gaps = after_words = 0
+    gaps = telling = 0
     width = end - start
     gap, after = _next_wide_gap(text, first, end)
     while after < end:
         gaps += 1
-        if text.classes[gap - 1] >= ACCENT:
-            after_words, width = after_words + 1, min(width, after - gap)
+        if text.classes[gap - 1] >= ACCENT or (after - gap > 2 and text.codes[gap - 1] not in chars.COLONS):
+            telling, width = telling + 1, min(width, after - gap)
         gap, after = _next_wide_gap(text, after, end)
-    if after_words <= _SHARE_OF_STRAY_GAPS * gaps:
+    if telling <= _SHARE_OF_STRAY_GAPS * gaps:
         return
     gap, after = _next_wide_gap(text, first, end)
     while after < end:
