@@ -97,7 +97,7 @@ def print_layouts(models: dict[str, Model]) -> None:
     print_table(("Layouts", "Model", *FIGURES[:3], "header_f1, line breaks lost"), rows)
 
 
-def print_unseen(model: Model) -> None:
+def print_unseen(name: str, model: Model) -> None:
     corpus, labeler = Corpus("mtsamples/dev"), open_labeler(model)
     served, held_out = corpus.annotate(labeler), corpus.annotate(open_held_out_labeler(model))
     texts = corpus_texts(corpora_folder() / "mtsamples" / "train")
@@ -110,7 +110,7 @@ def print_unseen(model: Model) -> None:
         f"Not in the table | {corpus.accuracy_among(served, lambda header: header not in in_table)}",
         f"In neither the table nor the cues | {corpus.accuracy_among(served, lambda header: header not in taught)}",
     ]
-    print_table(("Unseen headers of mtsamples", "topic_accuracy", "Headers"), rows)
+    print_table((f"Unseen headers of mtsamples, {name}", "topic_accuracy", "Headers"), rows)
 
 
 def gold_examples() -> Examples:
@@ -141,7 +141,8 @@ def main() -> None:
     models = {"builtin": builtin_labeler()} | {preset: train(preset) for preset in ("default", "paper")}
     print_scores(models)
     print_layouts(models)
-    print_unseen(models["default"])
+    for name in ("default", "builtin"):
+        print_unseen(name, models[name])
     print_six_models()
 
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msc_lib.errors import MscError
+from msc_lib.models.files import Model
+from msc_lib.sections.classifier.linear import header_features
 from msc_lib.sections.headers import LONGEST_HEADER, normalize_header
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.serving import FORMAT, open_labeler
@@ -97,6 +100,21 @@ def test_a_model_of_a_later_format_is_refused():
     model = default_model()
     with pytest.raises(MscError, match="Upgrade"):
         open_labeler(replace(model, config=model.config | {"format": FORMAT + 1}))
+
+
+def test_the_first_word_is_a_feature_of_its_own():
+    def word_buckets(header):
+        return set(header_features([header]).buckets[0, :5].tolist())  # three words, the first and the last
+
+    assert word_buckets("past family history") != word_buckets("family past history")
+    assert word_buckets("a b c") & word_buckets("d b e") == word_buckets("a b c") & word_buckets("d e b")
+
+
+def test_a_model_of_format_1_scores_headers_as_its_release_did():
+    folder = Path(__file__).parents[1] / "releases/format-1/models/sections-20270102-97717813"
+    labeler = open_labeler(Model.from_files({path.name: path.read_bytes() for path in folder.iterdir()}))
+    scores = labeler.classifier.header_scores(["family cancer histories", "discharge drug list"])
+    assert scores.max(axis=1).tolist() == pytest.approx([1.38, -0.201], abs=2e-3)
 
 
 def test_serving_imports_no_training_library():
