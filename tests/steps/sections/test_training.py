@@ -35,7 +35,7 @@ def run(request, tmp_path_factory):
 
 def test_a_first_model_passes_the_gate(run):
     metrics = measure(*run)
-    assert objections("sections", metrics, margin=0) == []
+    assert objections("sections", metrics, margin=0, same_preset=True) == []
     support = sum(metric.value for metric in metrics if metric.name == "support")
     assert support == sum(metric.value for metric in metrics if metric.name == "confusion") > 0
 
@@ -65,7 +65,7 @@ def test_taking_a_correction_back_replaces_the_model_that_holds_it(tmp_path):
     work = extracted(tmp_path / "after")
     metrics = measure(work, params, trained(work, params))
     metrics += [replace(metric, variant=CURRENT) for metric in measure(work, params, current) if not metric.variant]
-    assert objections("sections", metrics, margin=0.002) == []
+    assert objections("sections", metrics, margin=0.002, same_preset=True) == []
 
 
 def test_only_the_paper_preset_reports_the_six_models_and_their_ngrams(run):
