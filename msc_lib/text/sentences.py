@@ -220,7 +220,11 @@ def _read_separator(text: NDArray[np.uint32], table: NDArray[np.uint32], since: 
             periods += 1
         elif code == _QUESTION and (follows_blank or text[at - 1] == _OPEN or (at == since and at + 1 == until)):
             level = max(level, PAUSE)  # "for ?pneumonia"
-        elif entry == characters.SENTENCE_END or (code in _BULLETS and (begins_line or (run > 0 and not is_digit(text[min(at + 1, len(text) - 1)])))) or (code in _LINE_BULLETS and (begins_line or (run > 1 and code < 128 and at + 2 == until and periods))):
+        elif (
+            entry == characters.SENTENCE_END
+            or (code in _BULLETS and (begins_line or (run > 0 and not is_digit(text[min(at + 1, len(text) - 1)]))))
+            or (code in _LINE_BULLETS and (begins_line or (run > 1 and code < 128 and at + 2 == until and periods)))
+        ):
             level = SENTENCE
         elif entry == characters.CLAUSE_END:
             level = max(level, CLAUSE)
@@ -245,11 +249,8 @@ def _period_ends(note: _Note, token: int, opening: int, between: _Separator) -> 
     if text[start[token] - 1] == _PERIOD and is_digit(text[start[token]]):  # "3.5", " .5" and "q.4h"
         if start[token] > end[word] + 1 or is_digit(text[end[word] - 1]) or end[word] - start[word] == 1:
             return False
-    if (
-        text[end[word]] != _PERIOD
-        or (between.level > HYPHEN
-        and text[end[word] + 1] == _SPACE
-        and between.level != PAUSE)
+    if text[end[word]] != _PERIOD or (
+        between.level > HYPHEN and text[end[word] + 1] == _SPACE and between.level != PAUSE
     ):
         return between.level != CLAUSE
     is_letter = end[word] - start[word] == 1 and not role[word] & _NUMBER

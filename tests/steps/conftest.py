@@ -14,6 +14,13 @@ def site(connections, source_owner_url):
 
 
 @pytest.fixture
+def larger_site(site):
+    """Enough notes for a trained colorer to beat the built-in one."""
+    load_samples(site.source_owner_url, 600)
+    return site
+
+
+@pytest.fixture
 def annotated(site):
     site.install("colorer")
     site.install("sections")

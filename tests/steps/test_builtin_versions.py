@@ -21,7 +21,8 @@ def presets(site, *version):
     return [model.config["preset"] for _, model in sorted(load_models(site.connections, *version).items())]
 
 
-def test_a_site_annotates_before_any_training_and_can_roll_back_to_that(site):
+def test_a_site_annotates_before_any_training_and_can_roll_back_to_that(larger_site):
+    site = larger_site
     site.run("msc_annotate")
     assert site.query(PUBLISHED) == BUILTINS
     before = site.published()

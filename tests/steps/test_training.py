@@ -67,7 +67,8 @@ def test_the_fingerprint_is_the_same_from_files_and_follows_text_and_codes(site,
     assert len(set(fingerprints)) == 3
 
 
-def test_a_colorer_is_registered_promoted_and_not_retrained_for_nothing(site):
+def test_a_colorer_is_registered_promoted_and_not_retrained_for_nothing(larger_site):
+    site = larger_site
     first = site.run("msc_train_colorer")
 
     assert first["decision"] == "promoted"
@@ -161,7 +162,8 @@ def test_damaged_billing_stops_training_until_it_is_confirmed(site, damage):
     assert step("extract")["notes"] > 0
 
 
-def test_a_damaged_current_model_is_trained_again(site):
+def test_a_damaged_current_model_is_trained_again(larger_site):
+    site = larger_site
     version = site.run("msc_train_colorer")["version"]
     S3Store(site.connections).put(f"models/{version}/weights.safetensors", b"")
     assert "skipped" not in site.start("msc_train_colorer", {})("extract")
@@ -191,7 +193,8 @@ def test_no_stay_is_tested_on_that_the_other_mimic_trains_on(tmp_path, kind):
     assert extraction.notes + sum(extraction.left_out.values()) == 1200
 
 
-def test_a_plain_run_waits_for_approval_if_that_was_saved(site):
+def test_a_plain_run_waits_for_approval_if_that_was_saved(larger_site):
+    site = larger_site
     site.query("""INSERT INTO msc.saved_parameters VALUES ('msc_train_colorer', '{"require_approval": true}')""")
     before = current(site, "colorer")
 
