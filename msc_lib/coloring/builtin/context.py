@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.builtin.dictionary import CUE_PLACES, QUALIFIES, Tables, cue_key
+from msc_lib.coloring.builtin.dictionary import CUE_PLACES, POINTS_TO_A_SITE, QUALIFIES, Tables, cue_key
 from msc_lib.coloring.builtin.search import Index, Ints, Text
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN, find_key
-from msc_lib.text.tokens import PAUSE
+from msc_lib.text.tokens import PAUSE, SENTENCE
 
 _BEFORE, _AFTER, _NEAR, _TOPIC = range(len(CUE_PLACES))
 _NEIGHBOR_POINTS, _TOPIC_POINTS, _NEAR_WORDS = 3, 2, 12
-_FARTHEST_SIDE = 3  # tokens before the match
+_FARTHEST_SIDE, _FARTHEST_SITE, _HALF_DISTANCE = 3, 200, 5  # in tokens; at the last, a word has about half a vote
+_OTHER_SENTENCE, _FEWEST_VOTES, _SHARE_OF_LEADER = 0.4, 0.01, 0.3
 
 
 @njit(cache=True, nogil=True)
@@ -47,6 +48,38 @@ def choose_senses(
             if points > most:
                 most, chosen[match] = points, sense
     return chosen
+
+
+@njit(cache=True, nogil=True)
+def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints) -> None:
+    """Gives a wording that names no site, such as "the fracture", the one that the words around it point to most.
+
+    A word counts for less the farther off it is, and for less again in another sentence. `entry` changes in place.
+    """
+    symbol, _, boundary, _, note = text
+    votes = np.zeros(tables.sites.shape[1])
+    for match in range(len(entry)):
+        if tables.sited_row[entry[match]] == UNKNOWN:
+            continue
+        start, entries = first[match], tables.sited_entry[tables.sited_row[entry[match]]]
+        votes[:] = 0
+        for step in (-1, 1):
+            weight = 1.0
+            for distance in range(1, _FARTHEST_SITE):
+                near = start + step * distance
+                if not 0 <= near < len(symbol) or note[near] != note[start]:
+                    break
+                if boundary[near + (step < 0)] == SENTENCE:
+                    weight = _OTHER_SENTENCE
+                if tables.role[symbol[near]] & POINTS_TO_A_SITE:
+                    for site in range(len(votes)):
+                        votes[site] += tables.sites[symbol[near], site] * weight / (distance + _HALF_DISTANCE)
+        # Where the text is plainly about a site that has no code for this wording, a faint one does not count.
+        best, most = UNKNOWN, max(_FEWEST_VOTES, _SHARE_OF_LEADER * votes.max())
+        for site in range(len(votes)):
+            if entries[site] != UNKNOWN and votes[site] >= most:
+                best, most = entries[site], votes[site]
+        entry[match] = entry[match] if best == UNKNOWN else best
 
 
 @njit(cache=True, nogil=True)

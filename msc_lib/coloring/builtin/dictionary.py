@@ -25,11 +25,12 @@ from msc_lib.coloring.builtin.wordings import FOLDER, Meaning, Sense, Wordings, 
 from msc_lib.coloring.result import NO_CODE, PROBLEM
 from msc_lib.icd.tabular import SIDES, codes_by_side
 from msc_lib.text.characters import fold
+from msc_lib.text.key_index import UNKNOWN
 from msc_lib.text.stop_list import STOP_LIST
 from msc_lib.text.words import ODD_MULTIPLIER
 
 # A symbol is a word with all its spellings. These bits say what it may do in a wording.
-NAMES_A_PROBLEM, MAY_BE_SKIPPED, IN_A_PHRASE, QUALIFIES = 1, 2, 4, 8
+NAMES_A_PROBLEM, MAY_BE_SKIPPED, IN_A_PHRASE, QUALIFIES, POINTS_TO_A_SITE = 1, 2, 4, 8, 16
 UNKNOWN_SYMBOL = 0
 CUE_PLACES = ("before", "after", "near", "topics")
 _WORD = re.compile(r"[^\W_]+")
@@ -54,6 +55,9 @@ class Tables(NamedTuple):
     score: NDArray[np.float32]
     first_symbol: NDArray[np.int32]
     senses: NDArray[np.int32]  # for an ambiguous word, how many of the entries after it are its senses
+    sites: NDArray[np.bool_]  # symbols x sites: whether the word points to the site
+    sited_row: NDArray[np.int32]  # by entry: for a wording that names no site, its row of `sited_entry`, or UNKNOWN
+    sited_entry: NDArray[np.int32]  # rows x sites: the entry that it becomes there, or UNKNOWN
     cue_keys: NDArray[np.uint64]  # ascending: see `cue_key`
 
 
@@ -103,20 +107,29 @@ def load_dictionary() -> Dictionary:
     return dictionary
 
 
+class _Entry(NamedTuple):
+    term: str
+    meaning: Meaning
+    score: float
+    first_symbol: int
+    senses: int
+
+
 class _Builder:
     def __init__(self) -> None:
         self._words = read_toml("words.toml")
         self._everyday = set(self._words["everyday_words"].split())
         self._small = set(self._words["small_words"].split())
-        self._entries: list[tuple[str, Meaning, float, int, int]] = []  # term, meaning, score, first symbol, senses
+        self._entries: list[_Entry] = []
         self._single_words: dict[str, int] = {}
         self._problems: dict[tuple[int, ...], int] = {}
         self._phrases: dict[tuple[int, ...], int] = {}
+        self._sited: dict[int, list[int]] = {}
         self._cues: set[tuple[int, int, int]] = set()
 
     def build(self) -> Dictionary:
         wordings = Wordings()
-        senses = wordings.senses()
+        senses, (site_words, sited) = wordings.senses(), wordings.sites()
         listed = [
             (spellings, wording, meaning, score)
             for source, score in ((wordings.written(), _WRITTEN_SCORE), (wordings.from_icd(), _ICD_SCORE))
@@ -126,7 +139,7 @@ class _Builder:
         qualifiers = self._words["qualifiers"].split()
         cues = (cue for each in chain(*senses.values()) for cue in chain(*each.cues.values()))
         forms = (spelling for word in senses for spellings in self._spell(word) for spelling in spellings)
-        words = chain(*(each[0] for each in listed), qualifiers, self._small, cues, forms)
+        words = chain(*(each[0] for each in listed), qualifiers, self._small, cues, forms, *site_words.values())
         bases = base_forms(words, [*self._words["same"], *STOP_LIST])
         numbers = {base: number for number, base in enumerate(sorted(set(bases.values())), UNKNOWN_SYMBOL + 1)}
         self._symbols = {spelling: numbers[base] for spelling, base in sorted(bases.items())}
@@ -135,8 +148,10 @@ class _Builder:
             self._add_senses(word, each)
         for entry in listed:
             self._add(*entry)
-        codes, tables = self._tables(len(numbers) + 1, qualifiers)
-        terms = [entry[0] for entry in self._entries]
+        for wording, meanings in sited.items():
+            self._add_sites(wording, [meanings.get(site) for site in site_words])
+        codes, tables = self._tables(len(numbers) + 1, qualifiers, list(site_words.values()))
+        terms = [entry.term for entry in self._entries]
         return Dictionary(tables, self._symbols, self._single_words, self._words["given_names"].split(), terms, codes)
 
     def _spell(self, wording: str) -> Iterator[tuple[str, ...]]:
@@ -149,22 +164,33 @@ class _Builder:
                 for word in _WORD.findall(variant)
             )
 
-    def _add(self, spellings: tuple[str, ...], wording: str, meaning: Meaning, score: float, senses: int = 0) -> None:
-        is_problem = meaning.kind == PROBLEM or senses
+    def _place(self, spellings: tuple[str, ...], is_problem: bool) -> tuple[dict[Any, int], Any]:
+        """The table that holds such a wording, and its key there."""
         if is_problem:
             inner = [each for each in spellings[1:-1] if each not in self._small]
             spellings = (*spellings[:1], *inner, *spellings[1:][-1:])
-        symbols = tuple(self._symbols[each] for each in spellings)
-        if len(symbols) == 1:
-            # "Shingles" is a disease and "shingle" is none.
-            key = spellings[0] if is_plain_plural(spellings[0]) else f"#{symbols[0]}"
-            entry = self._single_words.setdefault(key, len(self._entries))
-        elif is_problem:
-            entry = self._problems.setdefault(tuple(sorted(symbols)), len(self._entries))
-        else:
-            entry = self._phrases.setdefault(symbols, len(self._entries))
-        if entry == len(self._entries):
-            self._entries.append((wording.lower(), meaning, score, symbols[0], senses))
+        symbols = tuple(self._symbols.get(each, UNKNOWN_SYMBOL) for each in spellings)
+        if len(symbols) == 1:  # a plural goes by its spelling: "shingles" is a disease, and "shingle" is none
+            return self._single_words, spellings[0] if is_plain_plural(spellings[0]) else f"#{symbols[0]}"
+        return (self._problems, tuple(sorted(symbols))) if is_problem else (self._phrases, symbols)
+
+    def _add(self, spellings: tuple[str, ...], wording: str, meaning: Meaning, score: float, senses: int = 0) -> None:
+        table, key = self._place(spellings, meaning.kind == PROBLEM or senses > 0)
+        if table.setdefault(key, len(self._entries)) == len(self._entries):
+            self._entries.append(_Entry(wording.lower(), meaning, score, self._symbols[spellings[0]], senses))
+
+    def _add_sites(self, wording: str, meanings: list[Meaning | None]) -> None:
+        """Of an ambiguous word, only the first sense that is a problem takes a site."""
+        table, key = self._place(next(self._spell(wording)), is_problem=True)
+        if key not in table:
+            raise ValueError(f"sites.toml lists {wording!r}, which is not in the vocabulary.")
+        senses = range(table[key], table[key] + 1 + self._entries[table[key]].senses)
+        general = next(each for each in senses if self._entries[each].meaning.kind == PROBLEM)
+        self._sited[general] = row = []
+        for meaning in meanings:
+            row.append(len(self._entries) if meaning else UNKNOWN)
+            if meaning:
+                self._entries.append(self._entries[general]._replace(meaning=meaning, score=_SENSE_SCORE))
 
     def _add_senses(self, word: str, senses: list[Sense]) -> None:
         count = len(self._entries)
@@ -178,15 +204,23 @@ class _Builder:
                 for cue in cues
                 for spelling in {cue, cue.upper()} & self._symbols.keys()
             }
-            self._entries.append((word.lower(), sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, 0))
+            self._entries.append(_Entry(word.lower(), sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, 0))
 
-    def _tables(self, symbol_count: int, qualifiers: Iterable[str]) -> tuple[list[str], Tables]:
+    def _tables(
+        self, symbol_count: int, qualifiers: Iterable[str], site_words: list[list[str]]
+    ) -> tuple[list[str], Tables]:
         role, side = np.zeros(symbol_count, np.uint8), np.zeros(symbol_count, np.int8)
         role[list(set(chain(*self._problems)))] |= NAMES_A_PROBLEM
         role[list(set(chain(*self._phrases)))] |= IN_A_PHRASE
         role[[self._symbols[word] for word in qualifiers]] |= MAY_BE_SKIPPED | QUALIFIES
         role[[self._symbols[word] for word in self._small]] |= MAY_BE_SKIPPED
         side[[self._symbols[word] for word in SIDES]] = range(1, len(SIDES) + 1)
+        sites = np.zeros((symbol_count, len(site_words)), np.bool_)
+        for site, words in enumerate(site_words):
+            sites[[self._symbols[word] for word in words], site] = True
+        role[sites.any(axis=1)] |= POINTS_TO_A_SITE
+        sited_row = np.full(len(self._entries), UNKNOWN, np.int32)
+        sited_row[list(self._sited)] = range(len(self._sited))
         symbol_key = np.random.default_rng(0).integers(2**64, size=symbol_count, dtype=np.uint64)
 
         _, meanings, scores, first_symbols, senses = zip(*self._entries, strict=True)
@@ -206,6 +240,9 @@ class _Builder:
             score=np.array(scores, np.float32),
             first_symbol=np.array(first_symbols, np.int32),
             senses=np.array(senses, np.int32),
+            sites=sites,
+            sited_row=sited_row,
+            sited_entry=np.array(list(self._sited.values()), np.int32),
             cue_keys=np.sort(cue_key(*np.array(list(self._cues)).T)),
         )
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.builtin.context import choose_senses, take_in_sides
+from msc_lib.coloring.builtin.context import choose_senses, choose_sites, take_in_sides
 from msc_lib.coloring.builtin.dictionary import UNKNOWN_SYMBOL, load_dictionary
 from msc_lib.coloring.builtin.search import Index, Text, search
 from msc_lib.coloring.builtin.spelling import known_spelling
@@ -49,6 +49,7 @@ class Matcher:
         cues = np.column_stack([*marks, self._symbols_of(topics)[topic]])
         entry[ambiguous] = choose_senses(tables, self._index, text, at, end, entry[ambiguous], doubtful[at], cues)
         first, after, entry = (column[entry != UNKNOWN] for column in (first, after, entry))
+        choose_sites(tables, text, first, entry)
         side = take_in_sides(tables, text, first, after)
 
         entries, term = np.unique(entry, return_inverse=True)

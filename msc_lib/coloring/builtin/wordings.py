@@ -88,6 +88,14 @@ class Wordings:
         """For each ambiguous word. Its first sense is the default."""
         return {word: [self._sense(dict(each)) for each in listed] for word, listed in read_toml("senses.toml").items()}
 
+    def sites(self) -> tuple[dict[str, list[str]], dict[str, dict[str, Meaning]]]:
+        """The words that point to each site, and the meaning at each site of the wordings that name none."""
+        file, meanings = read_toml("sites.toml"), {}
+        for group in file["codes"]:
+            by_site = {site: self._problem(code) for site, code in group.items() if site != "wordings"}
+            meanings |= {each: by_site for pattern in group["wordings"].split(";") for each in expand(pattern)}
+        return {site: words.split() for site, words in file["sites"].items()}, meanings
+
     def _sense(self, fields: dict[str, str]) -> Sense:
         code, chapter = fields.pop("code", None), fields.pop("related", None)
         meaning = self._problem(code) if code else _related(chapter) if chapter else Meaning()

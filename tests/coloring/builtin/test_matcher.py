@@ -39,6 +39,11 @@ CASES = {
         "MS Contin at night.",
         "Her daughter Tia saw the [TIA|G45.9].",
     ],
+    "a site from the words around": [
+        "The [meniscus|related] is intact. He has less [pain|M25.569] now.",
+        "He has less [pain|R52] now.",
+        "Risks of [infection|T81.40] were explained.",
+    ],
     "people": ["Dr. Parkinson and Mrs Burns called.", "Ms. Doe called."],
     "a phrase that holds a problem": ["The stroke volume is normal.", "History of present illness"],
     "related terms": ["[Metoprolol|related] before the [echocardiogram|related] of the [mitral valve|related]."],
