@@ -1,16 +1,12 @@
 """Colors notes: finds the mentions, asserts each, and names each note's chapters and codes. It needs no torch."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from msc_lib.assertion.finder import find_assertions
-from msc_lib.assertion.values import PRESENT
+from msc_lib.coloring.billing.serving import Billing, Found, guess_billing
 from msc_lib.coloring.builtin.matcher import Matcher
 from msc_lib.coloring.mentions import NOTHING, LearnedLayer, Mentions
 from msc_lib.coloring.presets import PRESETS
-from msc_lib.coloring.result import NO_CODE, PROBLEM, Coloring, NoteCodes, Segments
+from msc_lib.coloring.result import PROBLEM, Coloring, Segments
 from msc_lib.errors import MscError
-from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.models.files import Model
 from msc_lib.parsed import ParsedNotes
 from msc_lib.sections.result import Sections
@@ -18,7 +14,6 @@ from msc_lib.text.batch import TextBatch
 from msc_lib.text.tokens import tokenize
 
 _BUILTIN = "builtin"
-_BILLED_PER_MENTION = 0.6  # with no billing to learn from, a guess at the chance that one mention means a code
 
 
 def builtin_colorer() -> Model:
@@ -32,17 +27,25 @@ def open_colorer(model: Model) -> "Colorer":
     if name not in PRESETS:
         raise MscError(f"The colorer's preset is {name!r}, which this release does not know. Upgrade msc.")
     preset = PRESETS[name]
-    return Colorer(Matcher() if preset.uses_vocabulary else None, preset.open_layer(model))
+    billing = Billing(model) if "billing" in model.config else None
+    return Colorer(Matcher() if preset.uses_vocabulary else None, preset.open_layer(model), billing)
 
 
 class Colorer:
     """The built-in vocabulary, a learned layer, or the second on top of the first."""
 
-    def __init__(self, vocabulary: Matcher | None, learned: LearnedLayer | None) -> None:
-        self._vocabulary, self._learned = vocabulary, learned
+    def __init__(
+        self, vocabulary: Matcher | None, learned: LearnedLayer | None, billing: Billing | None = None
+    ) -> None:
+        self._vocabulary, self._learned, self._billing = vocabulary, learned, billing
 
     def color(self, batch: TextBatch, sections: Sections | None = None) -> Coloring:
         """A note's result depends on that note alone."""
+        found = self.find(batch, sections)
+        return self._billing.bill(found) if self._billing else guess_billing(found)
+
+    def find(self, batch: TextBatch, sections: Sections | None = None) -> Found:
+        """The stages before billing."""
         notes = ParsedNotes(batch, tokenize(batch), sections)
         known = self._vocabulary.find(notes) if self._vocabulary else None
         learned = self._learned.read(notes) if self._learned else None
@@ -50,11 +53,8 @@ class Colorer:
             mentions = known.joined(learned.mentions.take(~learned.mentions.overlaps(known)))
         else:
             mentions = known or learned.mentions  # type: ignore[union-attr]
-        segments = _segments(notes, mentions.take(mentions.kind != NOTHING))
-        probabilities, codes = _named_as_present(segments, len(batch))
-        if learned:
-            return Coloring(learned.probabilities, learned.predicted, segments, codes)
-        return Coloring(probabilities, probabilities > 0, segments, codes)
+        mentions = mentions.take(mentions.kind != NOTHING)
+        return Found(notes, mentions, _segments(notes, mentions), learned)
 
 
 def _segments(notes: ParsedNotes, mentions: Mentions) -> Segments:
@@ -72,19 +72,3 @@ def _segments(notes: ParsedNotes, mentions: Mentions) -> Segments:
         term=mentions.term,
         terms=mentions.terms,
     )
-
-
-def _named_as_present(segments: Segments, note_count: int) -> tuple[NDArray[np.float32], NoteCodes]:
-    """Each note's chapters and codes, from how often it says that the patient has such a problem."""
-
-    def chance(mentions: NDArray[np.intp]) -> NDArray[np.float32]:
-        return np.asarray(1 - (1 - _BILLED_PER_MENTION) ** mentions, np.float32)
-
-    present = (segments.kind == PROBLEM) & (segments.assertion == PRESENT)
-    cells = segments.note[present].astype(np.int64) * len(CHAPTERS) + segments.chapter[present]
-    chapters = chance(np.bincount(cells, minlength=note_count * len(CHAPTERS))).reshape(note_count, len(CHAPTERS))
-    coded = present & (segments.code != NO_CODE)
-    pairs, mentions = np.unique(segments.note[coded].astype(np.int64) << 32 | segments.code[coded], return_counts=True)
-    order = np.lexsort((-mentions, pairs >> 32))
-    note, code = (pairs[order] >> 32).astype(np.int32), pairs[order].astype(np.int32)
-    return chapters, NoteCodes(note, code, chance(mentions[order]), segments.codes, [10] * len(segments.codes))

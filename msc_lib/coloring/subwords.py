@@ -53,7 +53,7 @@ def _hash_ngrams(
     for word in range(len(whole)):
         keys[count] = whole[word]
         count += 1
-        length = 0 if whole[word] == _NUMBER else _respell(letters[word_bounds[word] : word_bounds[word + 1]], sounds)
+        length = 0 if whole[word] == _NUMBER else respell(letters[word_bounds[word] : word_bounds[word + 1]], sounds)
         for first in range(length - shortest + 1):
             key = ~EMPTY_HASH
             for at in range(first, min(first + longest, length)):
@@ -66,7 +66,7 @@ def _hash_ngrams(
 
 
 @njit(cache=True, nogil=True)
-def _respell(word: NDArray[np.uint32], sounds: NDArray[np.uint32]) -> int:
+def respell(word: NDArray[np.uint32], sounds: NDArray[np.uint32]) -> int:
     """Evens out the spellings of Greek and Latin roots: "haemorrhage" and "hemorragia" both begin "emorag"."""
     sounds[0] = _EDGE
     length = 1

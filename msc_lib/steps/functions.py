@@ -60,6 +60,10 @@ def model_step(kind: Kind, name: str) -> Callable[[Workspace, Any], Counts]:
             from msc_lib.steps.colorer.train import train as train_colorer
 
             return train_colorer
+        case "colorer", "learn_billing":
+            from msc_lib.steps.colorer.learn_billing import learn_billing
+
+            return learn_billing
         case "sections", "find_sections":
             from msc_lib.steps.sections.find_sections import find_sections
 

@@ -97,7 +97,12 @@ def _training(kind: "Kind", *model_steps: Step) -> Pipeline:
 
 
 TRAIN_COLORER = _training(
-    "colorer", Step("preprocess", "pod"), Step("embed", "pod"), Step("balance", "pod"), Step("train", "gpu_pod")
+    "colorer",
+    Step("preprocess", "pod"),
+    Step("embed", "pod"),
+    Step("balance", "pod"),
+    Step("train", "gpu_pod"),
+    Step("learn_billing", "pod"),
 )
 TRAIN_SECTIONS = _training(
     "sections", Step("find_sections", "pod"), Step("label_by_header", "pod"), Step("train", "pod")

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from msc_lib.coloring.bags import chapter_matrix
 from msc_lib.coloring.evaluation.chapters import ScoredNotes, chapter_metrics, common_chapters
+from msc_lib.coloring.evaluation.codes import CodeTally
 from msc_lib.coloring.evaluation.words import EvidenceTally, Span, TagTally
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.serving import Colorer, open_colorer
@@ -24,12 +25,13 @@ from msc_lib.text.tokens import tokenize
 
 
 def measure(work: Workspace, params: ColorerParams, model: Model) -> list[Metric]:
-    colorer, tags = open_colorer(model), TagTally()
+    colorer, tags, codes = open_colorer(model), TagTally(), CodeTally()
     probabilities, predicted, labels = [], [], []
     for notes in _test_notes(work, params.test_megabytes * 1e6):
         batch = TextBatch(notes["text"].to_pylist())
         coloring = colorer.color(batch)
         tags.add(tokenize(batch), coloring.segments)
+        codes.add(coloring.codes, notes["admission"].to_numpy())
         probabilities.append(coloring.probabilities)
         predicted.append(coloring.predicted)
         labels.append(notes.select(["admission", "category"]))
@@ -38,7 +40,9 @@ def measure(work: Workspace, params: ColorerParams, model: Model) -> list[Metric
 
     labeled = pa.concat_tables(labels)
     distinct, admission = np.unique(labeled["admission"].to_numpy(), return_inverse=True)
-    billed = chapter_matrix(read_admissions(work, distinct)["chapters"].to_numpy())[admission]
+    admissions = read_admissions(work, distinct)
+    code_metrics = codes.metrics(dict(zip(distinct.tolist(), admissions["codes"].to_pylist(), strict=True)))
+    billed = chapter_matrix(admissions["chapters"].to_numpy())[admission]
     categories = labeled["category"].combine_chunks().dictionary_encode()
     scored = ScoredNotes(
         np.concatenate(probabilities),
@@ -50,7 +54,7 @@ def measure(work: Workspace, params: ColorerParams, model: Model) -> list[Metric
     )
     training = work.read_table(ADMISSIONS_FILE, ["split", "notes", "chapters"]).filter(pc.field("split") == 0)
     baseline = common_chapters(training["chapters"].to_numpy(), training["notes"].to_numpy())
-    return chapter_metrics(scored, baseline) + tags.metrics() + _evidence_metrics(work, colorer)
+    return chapter_metrics(scored, baseline) + code_metrics + tags.metrics() + _evidence_metrics(work, colorer)
 
 
 def _test_notes(work: Workspace, room: float) -> Iterator[pa.Table]:

@@ -1,0 +1,1 @@
+"""The codes and chapters that the site would bill for a note, learned from its billing codes alone."""
