@@ -15,6 +15,7 @@ from msc_lib.assertion.rules import (
     CLAUSE,
     CLOSE,
     COLON,
+    END_OF_NOTE,
     FORWARD,
     LINE_END,
     MENTION,
@@ -23,10 +24,11 @@ from msc_lib.assertion.rules import (
     PARAGRAPH_END,
     PERIOD,
     PROBLEM,
-    SENTENCE,
+    UNLESS_IN_LIST,
     Rules,
     Tables,
     builtin_rules,
+    scope_bit,
 )
 from msc_lib.assertion.symbols import read_symbols
 from msc_lib.assertion.values import ABSENT, ASSERTIONS, FAMILY, HYPOTHETICAL, POSSIBLE, PRESENT
@@ -35,9 +37,9 @@ from msc_lib.text.compiled import njit
 
 # A mention has a column of patterns for each assertion's scope, and one for a cue that reaches it alone.
 _VALUES = _OWN = len(ASSERTIONS)
-_PRECEDENCE = [FAMILY, _OWN, HYPOTHETICAL, ABSENT, POSSIBLE]
+_PRECEDENCE = [FAMILY, _OWN, HYPOTHETICAL, ABSENT, POSSIBLE, PRESENT]
 _DEEPEST_BRACKETS = 4
-_LONGEST_SILENCE = 12  # words with no mention or cue among them, after which a scope short of a sentence ends
+_ENDS_DENIAL = scope_bit(ABSENT, CLAUSE)
 
 
 class Decisions(NamedTuple):
@@ -71,141 +73,136 @@ def _decide(
     notes: ParsedNotes, first: NDArray[np.integer], after: NDArray[np.integer], is_problem: NDArray[np.bool_], by: Rules
 ) -> Decisions:
     symbol, place = read_symbols(notes, first, after, is_problem, by)
-    mention_at = np.full(len(symbol), NONE, np.int32)
-    mention_at[place] = np.arange(len(place))
+    cues = _Cues(*np.full((2, len(symbol)), NONE, np.int32), np.zeros(len(symbol), np.uint32))
+    cues.mention[place] = np.arange(len(place))
     found = np.full((len(place), _OWN + 1), NONE, np.int32)
-    _read_sentences(by.tables, symbol, mention_at, found)
+    _read_sentences(by.tables, symbol, cues, found)
 
-    found = found[:, _PRECEDENCE]
-    pattern = found[np.arange(len(found)), (found != NONE).argmax(axis=1)]
+    ranked = found[:, _PRECEDENCE]
+    pattern = ranked[np.arange(len(ranked)), (ranked != NONE).argmax(axis=1)]
     assertion = np.where(pattern == NONE, PRESENT, by.tables.rule["assertion"][pattern]).astype(np.int8)
     topics, topic = notes.topics_at(first)
     of_section = np.array([by.sections.get(each, NONE) for each in topics], np.int8)[topic]
-    by_section = (of_section != NONE) & (of_section != assertion)
-    by_section &= ~((assertion == PRESENT) & (by.tables.rule["stops"][pattern] == SENTENCE) & (pattern != NONE))
+    by_section = (of_section != NONE) & (of_section != assertion) & (found[:, PRESENT] == NONE)
     return Decisions(np.where(by_section, of_section, assertion), np.where(by_section, NONE, pattern))
 
 
+class _Cues(NamedTuple):
+    """Columns beside the symbols. A cue stands where its scope begins: at its last symbol, or backward at its first."""
+
+    mention: NDArray[np.int32]  # or NONE
+    pattern: NDArray[np.int32]  # or NONE
+    stops: NDArray[np.uint32]  # as in `Tables.rule`
+
+
 @njit(cache=True, nogil=True)
-def _read_sentences(
-    tables: Tables, symbol: NDArray[np.int16], mention_at: NDArray[np.int32], found: NDArray[np.int32]
-) -> None:
-    cue, in_list = np.full(len(symbol), NONE, np.int32), np.zeros(len(symbol), np.bool_)
+def _read_sentences(tables: Tables, symbol: NDArray[np.int16], cues: _Cues, found: NDArray[np.int32]) -> None:
     scopes = np.empty((_DEEPEST_BRACKETS, _VALUES), np.int32)
     lead_in = np.full(_VALUES, NONE, np.int32)  # the scopes that "Denies:" leaves open for the lines below it
-    start, has_mention = 0, False
-    for end in range(len(symbol)):
-        has_mention |= mention_at[end] != NONE
+    start, has_mention, has_label = np.int64(1), False, False
+    for end in range(1, len(symbol)):
+        has_mention |= cues.mention[end] != NONE
+        has_label |= symbol[end] == COLON and symbol[end - 1] != PROBLEM
         if not PERIOD <= symbol[end] <= PARAGRAPH_END:
             continue
-        leads_in = symbol[end - 1] == COLON
+        leads_in = symbol[end - 1] == COLON and has_label
         if has_mention or leads_in:
-            looks_back = _find_cues(tables, symbol, mention_at, start, end, cue, found)
-            _mark_lists(tables.rule, cue, start, end, in_list)
-            if looks_back:
-                scopes[0] = NONE
-                _spread(tables.rule, symbol, mention_at, cue, in_list, end - 1, start - 1, scopes, found)
+            looks_back = _find_cues(tables, symbol, start, end, cues, found)
+            _keep_lists_whole(tables.rule, start, end, cues)
             for value in range(_VALUES):
-                scopes[0, value] = NONE if leads_in else lead_in[value]
-            _spread(tables.rule, symbol, mention_at, cue, in_list, start, end, scopes, found)
+                scopes[0, value] = NONE
+            if looks_back:
+                _spread(tables.rule, symbol, cues, end - 1, start - 1, scopes, found)
+            for value in range(_VALUES):
+                scopes[0, value] = NONE if has_label else lead_in[value]
+            _spread(tables.rule, symbol, cues, start, end, scopes, found)
         for value in range(_VALUES):
-            if leads_in:
+            if leads_in and symbol[end + 1] != END_OF_NOTE:
                 lead_in[value] = scopes[0, value]
-            elif symbol[end] != LINE_END or (has_mention and scopes[0, value] == NONE and symbol[start + 1] == COLON):
+            elif symbol[end] != LINE_END or has_label or (has_mention and scopes[0, value] == NONE):
                 lead_in[value] = NONE
-        if symbol[end + 1] == 0:
-            lead_in[:] = NONE
-        start, has_mention = end + 1, False
+        start, has_mention, has_label = end + 1, False, False
 
 
 @njit(cache=True, nogil=True)
 def _find_cues(
-    tables: Tables,
-    symbol: NDArray[np.int16],
-    mention_at: NDArray[np.int32],
-    start: int,
-    end: int,
-    cue: NDArray[np.int32],
-    found: NDArray[np.int32],
+    tables: Tables, symbol: NDArray[np.int16], start: int, end: int, cues: _Cues, found: NDArray[np.int32]
 ) -> bool:
-    """Puts each cue's pattern at its last symbol in the sentence. Says whether any opens a scope backward."""
+    """Finds a sentence's cues, and applies those that reach one mention. Says whether any opens a scope backward."""
     bounds, candidates, pattern_steps, steps, accepts, rules = tables
-
-    def match(step: int, last_step: int, at: int, direction: int) -> int:
-        """Where the match ends, or NONE. An optional step takes no symbol that the next step would take."""
-        while step < last_step:
-            row, taken = steps[step, 0], 0
-            while taken < steps[step, 2] and accepts[row, symbol[at]]:
-                if taken >= steps[step, 1] and step + 1 < last_step and accepts[steps[step + 1, 0], symbol[at]]:
-                    break
-                at, taken = at + direction, taken + 1
-            if taken < steps[step, 1]:
-                return NONE
-            step += 1
-        return at
-
     at, looks_back = start, False
     while at < end:
-        best, most, best_end, best_target = NONE, 0, at + 1, NONE
+        best, best_end, best_mention, stops = NONE, at + 1, NONE, 0
         for candidate in range(bounds[symbol[at]], bounds[symbol[at] + 1]):
             pattern = candidates[candidate]
-            cue_end = match(pattern_steps[pattern, 1], pattern_steps[pattern, 2], at, FORWARD)
-            if cue_end == NONE:
+            rule, edges = rules[pattern], pattern_steps[pattern]
+            cue_end = _match(steps, accepts, symbol, edges[1], edges[2], at, FORWARD)
+            if cue_end < best_end:
                 continue
-            right = match(pattern_steps[pattern, 2], pattern_steps[pattern, 3], cue_end, FORWARD)
-            if right == NONE:
-                continue
-            left = match(pattern_steps[pattern, 0], pattern_steps[pattern, 1], at - 1, BACKWARD)
+            right = _match(steps, accepts, symbol, edges[2], edges[3], cue_end, FORWARD)
+            left = _match(steps, accepts, symbol, edges[0], edges[1], at - 1, BACKWARD) if right != NONE else NONE
             if left == NONE:
                 continue
-            # The longest cue wins, and of equally long ones that with the most context.
-            length, target = 100 * (cue_end - at) + right - left, NONE
-            if length <= most:
+            if best != NONE and cue_end == best_end:  # the earlier pattern wins, but stops add up
+                stops |= rule.stops if stops and rule.assertion == NONE else 0
                 continue
-            if rules[pattern].reach == MENTION:
-                direction = rules[pattern].direction
-                near, limit = (cue_end, right) if direction == FORWARD else (at - 1, left)
-                for place in range(near, limit, direction):
-                    if mention_at[place] != NONE:
-                        target = mention_at[place]
-                        if symbol[place] == PROBLEM:
-                            break
+            mention = NONE
+            if rule.reach == MENTION:
+                for place in range(at, right) if rule.direction == FORWARD else range(cue_end - 1, left, BACKWARD):
+                    if cues.mention[place] != NONE and (mention == NONE or symbol[place] == PROBLEM):
+                        mention = cues.mention[place]
                 # In "(-) fever (+) cough" the fever has its sign already, so the second sign is the cough's.
-                if target == NONE or (found[target, _OWN] != NONE and direction == BACKWARD):
+                if mention == NONE or (found[mention, _OWN] != NONE and rule.direction == BACKWARD):
                     continue
-            best, most, best_end, best_target = pattern, length, cue_end, target
-        if best_target != NONE:
-            found[best_target, _OWN] = best
+            best, best_end, best_mention, stops = pattern, cue_end, mention, rule.stops
         if best != NONE:
-            cue[min(best_end, end) - 1] = best
+            place = at if rules[best].direction == BACKWARD else min(best_end, end) - 1
+            cues.pattern[place], cues.stops[place] = best, stops
             looks_back |= rules[best].direction == BACKWARD and rules[best].reach > MENTION
+        if best_mention != NONE:
+            found[best_mention, _OWN] = best
         at = best_end
     return looks_back
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _match(
+    steps: NDArray[np.int32],
+    accepts: NDArray[np.bool_],
+    symbol: NDArray[np.int16],
+    first_step: int,
+    after_step: int,
+    at: int,
+    direction: int,
+) -> int:
+    """The place past the match, or NONE. An optional step takes no symbol that the next step would take."""
+    for step in range(first_step, after_step):
+        taken = 0
+        while taken < steps[step, 2] and accepts[steps[step, 0], symbol[at]]:
+            if taken >= steps[step, 1] and step + 1 < after_step and accepts[steps[step + 1, 0], symbol[at]]:
+                break
+            at, taken = at + direction, taken + 1
+        if taken < steps[step, 1]:
+            return NONE
+    return at
+
+
 @njit(cache=True, nogil=True)
-def _mark_lists(
-    rules: NDArray[np.void], cue: NDArray[np.int32], start: int, end: int, in_list: NDArray[np.bool_]
-) -> None:
-    """Marks what comes before an "or" in its clause."""
+def _keep_lists_whole(rules: NDArray[np.void], start: int, end: int, cues: _Cues) -> None:
+    """Drops the stops that yield to a list, where an "or" follows in the clause, and makes the rest plain stops."""
     or_follows = False
     for at in range(end - 1, start - 1, -1):
-        in_list[at] = or_follows
-        if cue[at] != NONE:
-            rule = rules[cue[at]]
-            if rule.joins_list:
-                or_follows = True
-            elif (rule.stops >= CLAUSE and not rule.unless_in_list) or rule.reach > MENTION:
-                or_follows = False
+        if cues.pattern[at] != NONE:
+            rule, stops = rules[cues.pattern[at]], cues.stops[at]
+            cues.stops[at] = stops if or_follows else stops | stops >> UNLESS_IN_LIST
+            or_follows = rule.joins_list or (or_follows and not stops & _ENDS_DENIAL and rule.reach <= MENTION)
 
 
 @njit(cache=True, nogil=True)
 def _spread(
     rules: NDArray[np.void],
     symbol: NDArray[np.int16],
-    mention_at: NDArray[np.int32],
-    cue: NDArray[np.int32],
-    in_list: NDArray[np.bool_],
+    cues: _Cues,
     start: int,
     end: int,
     scopes: NDArray[np.int32],
@@ -214,33 +211,27 @@ def _spread(
     """Walks a sentence in one direction. `scopes` holds, for each depth of brackets, each assertion's open cue."""
     direction = FORWARD if start <= end else BACKWARD
     opening, closing = (OPEN, CLOSE) if direction == FORWARD else (CLOSE, OPEN)
-    depth = silence = 0
+    depth = 0
     for at in range(start, end, direction):
-        silence += 1
         if symbol[at] == opening and depth + 1 < _DEEPEST_BRACKETS:
             depth += 1
             for value in range(_VALUES):
                 scopes[depth, value] = scopes[depth - 1, value]
         elif symbol[at] == closing and depth:
             depth -= 1
-        if mention_at[at] != NONE:
-            for value in range(_VALUES):
-                pattern = scopes[depth, value]
-                if pattern != NONE and (silence <= _LONGEST_SILENCE or rules[pattern].reach == SENTENCE):
-                    found[mention_at[at], value] = pattern
-                else:
-                    scopes[depth, value] = NONE
-            silence = 0
-        if cue[at] == NONE:
+        mention, pattern = cues.mention[at], cues.pattern[at]
+        if mention == NONE and pattern == NONE:
             continue
-        rule, silence = rules[cue[at]], 0 if silence <= _LONGEST_SILENCE else silence
-        if rule.stops != NONE and not (rule.unless_in_list and in_list[at]):
-            for value in range(_VALUES):
-                pattern = scopes[depth, value]
-                touches_cue = symbol[at] == COLON and cue[at - 1] == pattern  # "Denies: fever"
-                if pattern != NONE and rule.stopped >> value & 1 and rules[pattern].reach <= rule.stops:
-                    scopes[depth, value] = pattern if touches_cue else NONE
-        if rule.reach > MENTION and rule.direction == direction:
-            pattern, silence = scopes[depth, rule.assertion], 0
-            if pattern == NONE or rules[pattern].reach <= rule.reach:
-                scopes[depth, rule.assertion] = cue[at]
+        for value in range(_VALUES):
+            open_cue = scopes[depth, value]
+            if open_cue == NONE:
+                continue
+            if mention != NONE:
+                found[mention, value] = open_cue
+            touches_cue = symbol[at] == COLON and cues.pattern[at - 1] == open_cue  # "Denies: fever"
+            if cues.stops[at] & rules[open_cue].scope and not touches_cue:
+                scopes[depth, value] = NONE
+        if pattern != NONE and rules[pattern].scope and rules[pattern].direction == direction:
+            open_cue = scopes[depth, rules[pattern].assertion]
+            if open_cue == NONE or rules[open_cue].reach <= rules[pattern].reach:
+                scopes[depth, rules[pattern].assertion] = pattern

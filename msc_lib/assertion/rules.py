@@ -19,23 +19,23 @@ from msc_lib.text.words import Words
 # The symbols that are no particular word or mark. The last three end a sentence, and no cue matches the first.
 END_OF_NOTE, OTHER_WORD, NUMBER, PROBLEM, RELATED, OPEN, CLOSE, COLON, PERIOD, LINE_END, PARAGRAPH_END = range(11)
 _SPECIAL = {"_": OTHER_WORD, "0": NUMBER, "@": PROBLEM, "&": RELATED, "(": OPEN, ")": CLOSE, ":": COLON, ".": PERIOD}
-_SAME_MARKS = {"[": "(", "{": "(", "]": ")", "}": ")", "–": "-", "—": "-", "−": "-", "=": ":"}
+_SAME_MARKS = {"[": "(", "{": "(", "]": ")", "}": ")", "–": "-", "—": "-", "−": "-", "=": ":", "|": ":"}
 _MARKS_BELOW = 0x2800
 
 REACHES = ("mention", "phrase", "clause", "sentence")
 MENTION, PHRASE, CLAUSE, SENTENCE = range(len(REACHES))
 NONE = -1
 FORWARD, BACKWARD = 1, -1
+UNLESS_IN_LIST = 16
 _MOST_REPEATS = 6
 _RULE = np.dtype(
     [
         ("assertion", np.int8),  # or NONE
         ("direction", np.int8),
         ("reach", np.int8),
-        ("stops", np.int8),  # it ends the scopes of this reach or less; or NONE
-        ("stopped", np.uint8),  # a bit for each assertion whose scope it ends
-        ("unless_in_list", np.bool_),
         ("joins_list", np.bool_),
+        ("scope", np.uint32),  # the `scope_bit` of the scope that it opens, or 0
+        ("stops", np.uint32),  # those of the scopes that it ends, shifted by UNLESS_IN_LIST if it yields to a list
     ]
 )
 _KEYS = {"cues", "after", "before", "reach", "stops", "only", "unless_in_list", "joins_list"}
@@ -69,6 +69,10 @@ class _Step(NamedTuple):
     most: int = 1
 
 
+def scope_bit(assertion: int, reach: int) -> int:
+    return 1 << (assertion * SENTENCE + reach - PHRASE) if reach >= PHRASE else 0
+
+
 @cache
 def builtin_rules() -> Rules:
     files = sorted(Path(__file__).with_name("cues").glob("*.toml"))
@@ -87,12 +91,17 @@ def read_rules(files: Mapping[str, str]) -> Rules:
         for cue in rule["cues"]
         for runs in _patterns(cue, lists)
     ]
+    # Of two equally long cues, the one that asks more of its context wins.
+    patterns.sort(key=lambda each: -sum(step.least for step in each[2][0] + each[2][2]))
     names, effects, runs = zip(*patterns, strict=True)
     steps = list(chain.from_iterable(chain(*runs)))
     sets = {each: row for row, each in enumerate(dict.fromkeys((step.words, step.negated) for step in steps))}
     spellings = sorted({word for words, _ in sets for word in words} - _SPECIAL.keys())
     symbols = _SPECIAL | {spelling: symbol for symbol, spelling in enumerate(spellings, PARAGRAPH_END + 1)}
-    accepts = np.array([_accepted(words, negated, symbols) for words, negated in sets])
+    words = [spelling for spelling in spellings if spelling.isalnum()]
+    grammar = _words([word for file in parsed.values() for word in file.get("grammar", "").split()], lists)
+    content = [NUMBER, RELATED, *(symbols[word] for word in words if word not in grammar)]
+    accepts = np.array([_accepted(each, negated, symbols, content) for each, negated in sets])
     edges = bounds_of(np.array([len(run) for each in runs for run in each]))
     begins_with, candidates = np.nonzero(accepts[[sets[cue[0][:2]] for _, cue, _ in runs]].T)
     tables = Tables(
@@ -103,7 +112,6 @@ def read_rules(files: Mapping[str, str]) -> Rules:
         accepts=accepts,
         rule=np.array(list(effects), _RULE),
     )
-    words = [spelling for spelling in spellings if spelling.isalnum()]
     marks = np.zeros(_MARKS_BELOW, np.int16)
     for mark in {*spellings, *"():", *_SAME_MARKS} - {*words}:
         marks[ord(mark)] = symbols.get(_SAME_MARKS.get(mark, mark), 0)
@@ -115,16 +123,15 @@ def read_rules(files: Mapping[str, str]) -> Rules:
 def _effect(name: str, rule: Mapping[str, Any]) -> tuple[int, ...]:
     if unknown := rule.keys() - _KEYS:
         raise ValueError(f"The rule {name} has the key {min(unknown)!r}. A rule's keys are {sorted(_KEYS)}.")
-    assertion = rule.get("after") or rule.get("before")
-    return (
-        ASSERTIONS.index(assertion) if assertion else NONE,
-        BACKWARD if "before" in rule else FORWARD,
-        REACHES.index(rule["reach"]) if assertion else NONE,
-        REACHES.index(rule["stops"]) if "stops" in rule else NONE,
-        sum(1 << ASSERTIONS.index(each) for each in rule.get("only", ASSERTIONS)),
-        rule.get("unless_in_list", False),
-        rule.get("joins_list", False),
+    assertion = reach = NONE
+    if opened := rule.get("after") or rule.get("before"):
+        assertion, reach = ASSERTIONS.index(opened), REACHES.index(rule["reach"])
+    stopped = product(
+        map(ASSERTIONS.index, rule.get("only", ASSERTIONS)), range(REACHES.index(rule.get("stops", "mention")) + 1)
     )
+    stops = sum(scope_bit(*each) for each in stopped) << UNLESS_IN_LIST * rule.get("unless_in_list", False)
+    direction = BACKWARD if "before" in rule else FORWARD
+    return assertion, direction, reach, rule.get("joins_list", False), scope_bit(assertion, reach), stops
 
 
 def _patterns(cue: str, lists: Mapping[str, Any]) -> Iterator[tuple[list[_Step], list[_Step], list[_Step]]]:
@@ -159,9 +166,12 @@ def _words(names: Sequence[str], lists: Mapping[str, Any]) -> frozenset[str]:
     )
 
 
-def _accepted(words: frozenset[str], negated: bool, symbols: Mapping[str, int]) -> NDArray[np.bool_]:
+def _accepted(
+    words: frozenset[str], negated: bool, symbols: Mapping[str, int], content: list[int]
+) -> NDArray[np.bool_]:
     row = np.zeros(max(*symbols.values(), PARAGRAPH_END) + 1, np.bool_)
     row[[symbols[word] for word in words]] = True
+    row[content] |= row[OTHER_WORD]
     row[[LINE_END, PARAGRAPH_END]] = row[PERIOD]
     row ^= negated
     row[END_OF_NOTE] = False

@@ -11,7 +11,7 @@ from msc_lib.parsed import ParsedNotes
 from msc_lib.sections.result import ABSENT
 from msc_lib.text import characters
 from msc_lib.text.compiled import njit
-from msc_lib.text.tokens import HYPHEN, SENTENCE, SPACE
+from msc_lib.text.tokens import CLAUSE, HYPHEN, SENTENCE, SPACE
 
 _SECTION = SENTENCE + 1
 _CR, _LF, _OPEN_SQUARE = map(ord, "\r\n[")
@@ -124,6 +124,8 @@ def _write_marks(
         if ending < 0 and entry in (characters.LINE_BREAK, characters.PERIOD, characters.SENTENCE_END):
             ending = count
         at += 1
+    if level == CLAUSE and count == begin:  # the blanks before a form's answer
+        symbol[count], count = rules.COLON, count + 1
     if level < SENTENCE:
         return count
     kind = PARAGRAPH_END if level == _SECTION or line_breaks > 1 else LINE_END if line_breaks or ending < 0 else PERIOD
