@@ -151,6 +151,8 @@ def _find_cues(
                 for place in range(at, right) if rule.direction == FORWARD else range(cue_end - 1, left, BACKWARD):
                     if cues.mention[place] != NONE and (mention == NONE or symbol[place] == PROBLEM):
                         mention = cues.mention[place]
+                    if symbol[place] == PROBLEM:  # it is preferred to a related term on the way
+                        break
                 # In "(-) fever (+) cough" the fever has its sign already, so the second sign is the cough's.
                 if mention == NONE or (found[mention, _OWN] != NONE and rule.direction == BACKWARD):
                     continue
