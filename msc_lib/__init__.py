@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-__all__ = ["Code", "MscError", "Note", "Pipeline", "Section", "Segment", "load"]
+__all__ = ["Code", "MscError", "Note", "Passage", "Pipeline", "Section", "Segment", "load"]
 
 if TYPE_CHECKING:
-    from msc_lib.api import Code, MscError, Note, Pipeline, Section, Segment, load
+    from msc_lib.api import Code, MscError, Note, Passage, Pipeline, Section, Segment, load
 else:
     # DAG parsing and `msc --help` import this package, so numpy, numba and pandas load only when a name is used.
     def __getattr__(name: str) -> object:

@@ -11,9 +11,13 @@ from numpy.typing import NDArray
 from msc_lib.coloring.result import Coloring
 from msc_lib.coloring.serving import Colorer, builtin_colorer, open_colorer
 from msc_lib.models.files import Kind, Model
+from msc_lib.parsed import ParsedNotes
+from msc_lib.passages.finder import find_passages
+from msc_lib.passages.result import Passages
 from msc_lib.sections.result import ABSENT, SectionLabeler, Sections
 from msc_lib.sections.serving import builtin_labeler, open_labeler
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG, TextBatch
+from msc_lib.text.tokens import tokenize
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Annotations:
     batch: TextBatch
     coloring: Coloring | None
     sections: Sections | None
+    passages: Passages | None = None
 
     def segment_topics(self) -> NDArray[np.int16]:
         """For each segment, the topic of the innermost section in which it starts; ABSENT with no section model."""
@@ -45,7 +50,11 @@ class Annotator:
     def annotate(self, texts: Sequence[str], categories: Sequence[str]) -> Annotations:
         batch = TextBatch(texts)
         sections = self.labeler.label(batch, categories) if self.labeler else None
-        return Annotations(batch, self.colorer.color(batch, sections) if self.colorer else None, sections)
+        if self.colorer is None:
+            return Annotations(batch, None, sections)
+        coloring = self.colorer.color(batch, sections)
+        passages = find_passages(ParsedNotes(batch, tokenize(batch), sections), coloring.segments)
+        return Annotations(batch, coloring, sections, passages)
 
 
 def builtin_models() -> dict[Kind, Model]:

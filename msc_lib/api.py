@@ -11,14 +11,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from msc_lib.annotator import Annotations, Annotator, builtin_models
-from msc_lib.document import Code, Columns, Note, Section, Segment, notes_of, section_columns, segment_columns
+from msc_lib.document import (
+    Code,
+    Columns,
+    Note,
+    Passage,
+    Section,
+    Segment,
+    notes_of,
+    passage_columns,
+    section_columns,
+    segment_columns,
+)
 from msc_lib.errors import MscError
 from msc_lib.models.files import KINDS, Kind, Model
 from msc_lib.store.model_folder import read_model
 from msc_lib.store.object_store import FolderStore
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG
 
-__all__ = ["Code", "MscError", "Note", "Pipeline", "Section", "Segment", "load"]
+__all__ = ["Code", "MscError", "Note", "Passage", "Pipeline", "Section", "Segment", "load"]
 
 Texts = str | Iterable[str | None] | None
 _BATCH_NOTES = 1024
@@ -93,6 +104,15 @@ class Pipeline:
 
         return self._frame(texts, category, Segment, columns)
 
+    def passages(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
+        """A row for each passage, under its text's label in a Series, or else its position."""
+
+        def columns(batch: Annotations) -> tuple[NDArray[np.int32], Columns]:
+            assert batch.passages
+            return batch.passages.note, passage_columns(batch.passages, batch.batch.texts)
+
+        return self._frame(texts, category, Passage, columns)
+
     def sections(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
         """A row for each section, under its text's label in a Series, or else its position."""
 
@@ -112,7 +132,7 @@ class Pipeline:
         self,
         texts: Texts,
         category: Texts,
-        span: type[Segment | Section],
+        span: type[Segment | Passage | Section],
         columns_of: Callable[[Annotations], tuple[NDArray[np.int32], Columns]],
     ) -> pd.DataFrame:
         def frame(columns: Columns, positions: NDArray[np.int64]) -> pd.DataFrame:

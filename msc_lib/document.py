@@ -13,6 +13,7 @@ from msc_lib.annotator import Annotations
 from msc_lib.assertion.values import ASSERTIONS
 from msc_lib.coloring.result import KINDS, NoteCodes, Segments
 from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.passages.result import Passages
 from msc_lib.sections.result import Sections
 
 Columns = dict[str, list[Any]]
@@ -40,6 +41,19 @@ class Segment(NamedTuple):
     def __repr__(self) -> str:
         meaning = f"chapter={self.chapter!r}, kind={self.kind!r}, code={self.code!r}, assertion={self.assertion!r}"
         return f"Segment({self.text!r}, {meaning})"
+
+
+class Passage(NamedTuple):
+    """A run of whole sentences that one chapter's specialist should read: `note.text[start:end]`."""
+
+    text: str
+    start: int
+    end: int
+    chapter: str
+    score: float
+
+    def __repr__(self) -> str:
+        return f"Passage({_beginning(self.text)!r}, chapter={self.chapter!r})"
 
 
 class Section(NamedTuple):
@@ -79,6 +93,7 @@ class Note:
     sections: list[Section] = field(default_factory=list)
     chapters: list[str] = field(default_factory=list)  # those that the site would bill
     codes: list[Code] = field(default_factory=list)  # the likeliest first
+    passages: list[Passage] = field(default_factory=list)  # by start; those of different chapters may overlap
 
     def __repr__(self) -> str:
         found = f"segments={len(self.segments)}, sections={len(self.sections)}, chapters={self.chapters}"
@@ -110,6 +125,11 @@ def notes_of(annotations: Annotations) -> list[Note]:
         by_note = _by_note(Section, section_columns(sections, texts), sections.note, len(texts))
         for note, its_sections in zip(notes, by_note, strict=True):
             note.sections.extend(its_sections)
+    if passages := annotations.passages:
+        for note, its_passages in zip(
+            notes, _by_note(Passage, passage_columns(passages, texts), passages.note, len(texts)), strict=True
+        ):
+            note.passages.extend(its_passages)
     return notes
 
 
@@ -123,6 +143,12 @@ def segment_columns(segments: Segments, texts: Sequence[str]) -> Columns:
         "code": _names(segments.codes, segments.code),
         "assertion": _names(ASSERTIONS, segments.assertion),
     }
+
+
+def passage_columns(passages: Passages, texts: Sequence[str]) -> Columns:
+    """The fields of `Passage`, for a whole batch."""
+    chapter = _names(CHAPTER_RANGES, passages.chapter)
+    return _span_columns(passages, texts) | {"chapter": chapter, "score": _rounded(passages.score)}
 
 
 def section_columns(sections: Sections, texts: Sequence[str]) -> Columns:
@@ -144,13 +170,13 @@ def _code_columns(codes: NoteCodes) -> Columns:
     }
 
 
-def _span_columns(spans: Segments | Sections, texts: Sequence[str]) -> Columns:
+def _span_columns(spans: Segments | Passages | Sections, texts: Sequence[str]) -> Columns:
     starts, ends = spans.start.tolist(), spans.end.tolist()
     text = [texts[note][start:end] for note, start, end in zip(spans.note.tolist(), starts, ends, strict=True)]
     return {"text": text, "start": starts, "end": ends}
 
 
-_Row = TypeVar("_Row", Segment, Section, Code)
+_Row = TypeVar("_Row", Segment, Passage, Section, Code)
 
 
 def _by_note(

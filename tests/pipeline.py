@@ -20,7 +20,15 @@ from msc_lib.store.s3_store import S3Store
 from msc_lib.synthetic.folder import write_folder
 from tests.stack.harness import execute
 
-PUBLIC = ("colored_notes", "note_segments", "note_sections", "note_chapters", "keywords", "skipped_notes")
+PUBLIC = (
+    "colored_notes",
+    "note_segments",
+    "note_passages",
+    "note_sections",
+    "note_chapters",
+    "keywords",
+    "skipped_notes",
+)
 SUMMARIES = ("note_counts", "chapter_counts", "topic_counts", "term_counts", "header_counts", "admission_chapters")
 
 

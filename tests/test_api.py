@@ -80,7 +80,7 @@ def test_pipe_reads_only_what_is_asked_for(nlp):
     [pd.Index([2, 1, 0], name="row"), pd.Index(list("aab")), pd.MultiIndex.from_tuples([(1, "x"), (1, "y"), (0, "x")])],
     ids=["reversed", "duplicates", "multi"],
 )
-@pytest.mark.parametrize("spans", ["segments", "sections"])
+@pytest.mark.parametrize("spans", ["segments", "passages", "sections"])
 def test_a_frame_has_each_notes_spans_under_its_label(nlp, index, spans):
     texts = pd.Series([HEART, None, LUNG], index)
     frame = getattr(nlp, spans)(texts, category=pd.Series(["Nursing", "ECG", None], index))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from msc_lib.annotator import Annotations
-from msc_lib.document import Code, Note, Section, Segment, notes_of
+from msc_lib.document import Code, Note, Passage, Section, Segment, notes_of
 
 
 def render_lines(note_ids: Sequence[str], annotations: Annotations) -> Iterator[str]:
@@ -18,6 +18,7 @@ def render_line(note_id: str, note: Note) -> str:
         "chapters": note.chapters,
         "codes": [_code(each) for each in note.codes],
         "segments": [_without_text(each) for each in note.segments],
+        "passages": [_without_text(each) for each in note.passages],
         "sections": [_without_text(each) for each in note.sections],
     }
     return json.dumps(record) + "\n"
@@ -29,7 +30,7 @@ def _code(code: Code) -> dict[str, object]:
     return {"code": code.code, "probability": code.probability, **version}
 
 
-def _without_text(span: Segment | Section) -> dict[str, object]:
+def _without_text(span: Segment | Passage | Section) -> dict[str, object]:
     fields = span._asdict()
     del fields["text"]
     return fields

@@ -11,6 +11,7 @@ from msc_lib.annotator import Annotations
 from msc_lib.assertion.values import ASSERTIONS, PRESENT
 from msc_lib.coloring.result import KINDS, PROBLEM, Coloring, NoteCodes
 from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.passages.result import Passages
 from msc_lib.render.html import render_notes
 from msc_lib.sections.result import Sections
 from msc_lib.text.patients import SPLITS, split_of
@@ -33,6 +34,8 @@ def result_rows(notes: pa.RecordBatch, annotations: Annotations) -> dict[str, pa
         tables["note_segments"] = _segment_rows(note_id, annotations.coloring, topics)
         tables["note_chapters"] = _chapter_rows(note_id, annotations.coloring)
         tables["note_codes"] = _code_rows(note_id, annotations.coloring.codes)
+    if annotations.passages:
+        tables["note_passages"] = _passage_rows(note_id, annotations.passages)
     return tables
 
 
@@ -69,6 +72,18 @@ def _segment_rows(note_id: pa.Array, coloring: Coloring, topics: pa.Array) -> pa
             "kind": _names(KINDS, segments.kind),
             "code": _names(segments.codes, segments.code),
             "assertion": _names(ASSERTIONS, segments.assertion),
+        }
+    )
+
+
+def _passage_rows(note_id: pa.Array, passages: Passages) -> pa.Table:
+    return pa.table(
+        {
+            "note_id": note_id.take(passages.note),
+            "start_offset": passages.start,
+            "end_offset": passages.end,
+            "score": passages.score.round(3),
+            "chapter": _names(CHAPTER_RANGES, passages.chapter),
         }
     )
 

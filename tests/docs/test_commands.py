@@ -26,7 +26,7 @@ def test_with_no_service(tmp_path):
     record = json.loads(printed.splitlines()[-1])
     example = json.loads(*blocks("docs/own-mimic.md", "With no service", "json"))
     assert list(record) == list(example)
-    for spans in ("segments", "sections"):
+    for spans in ("segments", "passages", "sections"):
         assert list(record[spans][0]) == list(example[spans][0])
 
 

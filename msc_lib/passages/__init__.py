@@ -1,0 +1,1 @@
+"""The sentences that each chapter's specialist should read."""
