@@ -34,9 +34,10 @@ class CognateMatcher:
         foreign = (self._english.find(words) == UNKNOWN) & ~words.is_number
         short = np.diff(words.bounds) <= SHORTEST_STEM
         asked = np.flatnonzero(foreign & ~short)
-        nearest, cosine = (each[:, 0] for each in self._lookalikes.nearest(stems_of(words.take(asked)), 1))
+        nearest, cosine = self._lookalikes.nearest(stems_of(words.take(asked)), 1)
         read = np.array(words.strings, object)
-        read[asked[cosine >= self._least]] = self._english.take(nearest[cosine >= self._least]).strings
+        alike = cosine[:, 0] >= self._least
+        read[asked[alike]] = self._english.take(nearest[alike, 0]).strings
         # A short word in lower case is most likely an article or a preposition, which a wording may skip.
         small = (foreign & short)[notes.tokens.word] & (notes.tokens.capitals == 0)
         word = np.where(small, np.int32(len(words)), notes.tokens.word)

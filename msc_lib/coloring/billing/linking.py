@@ -103,7 +103,7 @@ class Linker:
         rest = np.setdiff1d(np.flatnonzero(own != UNKNOWN), found.wording[found.code == own[found.wording]])
         none = np.zeros(len(rest), np.int32)
         unbilled = (rest, own[rest], none + settings.vocabulary_prior, present.sum(axis=0)[rest], none, none)
-        return Alignment(*map(np.append, found, unbilled))
+        return Alignment._make(map(np.append, found, unbilled))
 
 
 def _traits(links: Alignment) -> NDArray[np.float32]:

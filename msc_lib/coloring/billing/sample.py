@@ -50,7 +50,7 @@ class Sample:
         self.wordings = keys[np.argsort(wording_keys(keys))]
         self.stems_of_wording = stems_in(self.wordings)
         index = KeyIndex(wording_keys(self.wordings))
-        found = (index.find(wording_keys(each)) for each in self._wordings_by_admission())
+        found: Iterator[NDArray[np.int32]] = (index.find(wording_keys(each)) for each in self._wordings_by_admission())
         self.has_wording = indicator((np.sort(each[each != UNKNOWN]) for each in found), len(self.wordings))
         stems = (self._numbers(part)[part.reading.word] for part in parts)
         found = self._by_admission((stem, np.arange(len(stem)), np.arange(1, len(stem) + 1)) for stem in stems)

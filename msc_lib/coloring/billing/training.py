@@ -27,7 +27,7 @@ class Examples(NamedTuple):
     """Candidates, each made with links that its own admission had no part in."""
 
     admission: NDArray[np.intp]
-    note: NDArray[np.int64]
+    note: NDArray[np.int32]
     code: NDArray[np.int32]
     features: Floats
     billed: NDArray[np.bool_]

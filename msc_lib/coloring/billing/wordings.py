@@ -73,7 +73,7 @@ def _find_wordings(
             previous = earlier = 0
         if stem[at] == SKIPPED:
             continue
-        own = np.int64(stem[at] - UNKNOWN)
+        own = int(stem[at]) - UNKNOWN
         for one, other, start, whole in (
             (0, 0, at, own > 0),
             (0, previous, previous_at, min(own, previous) > 0),
