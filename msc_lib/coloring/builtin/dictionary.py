@@ -30,11 +30,14 @@ from msc_lib.text.stop_list import STOP_LIST
 from msc_lib.text.words import ODD_MULTIPLIER
 
 # A symbol is a word with all its spellings. These bits say what it may do in a wording.
-NAMES_A_PROBLEM, MAY_BE_SKIPPED, IN_A_PHRASE, QUALIFIES, POINTS_TO_A_SITE = 1, 2, 4, 8, 16
+NAMES_A_PROBLEM, IN_A_PHRASE, POINTS_TO_A_SITE = 1, 2, 4
+MAY_BE_SKIPPED, QUALIFIES, PREPOSITION, CONJUNCTION = 8, 16, 32, 64
 UNKNOWN_SYMBOL = 0
 CUE_PLACES = ("before", "after", "near", "topics")
 _WORD = re.compile(r"[^\W_]+")
 _POSSESSIVE, _JOINER = re.compile(r"'s\b"), re.compile(r"\b[-.]\b")
+_GREEK = re.compile(r"^\w{5,}(itis|[aoy]sis|ia|oma|pathy|rrhea|rrhage|megaly|tension|thorax|pnea|plasm)$")
+_PREPOSITIONS, _CONJUNCTIONS = ("in", "on", "at", "to", "into", "over", "about"), ("and", "or", "nor")
 _NON = re.compile(r"\bnon[- ]?(?=[a-z]{4})", re.I)
 _WRITTEN_SCORE, _SENSE_SCORE, _ICD_SCORE = 0.95, 0.85, 0.8
 
@@ -49,11 +52,12 @@ class Tables(NamedTuple):
     problem_entries: NDArray[np.int32]
     phrase_keys: NDArray[np.uint64]  # ascending: of related terms and non-problems, whose order is fixed
     phrase_entries: NDArray[np.int32]
-    kind: NDArray[np.int8]  # by entry, as are the next five
+    kind: NDArray[np.int8]  # by entry, as are the next six
     chapter: NDArray[np.int8]
     code: NDArray[np.int32]  # entries x (1 + sides)
     score: NDArray[np.float32]
     first_symbol: NDArray[np.int32]
+    has_small_word: NDArray[np.bool_]
     senses: NDArray[np.int32]  # for an ambiguous word, how many of the entries after it are its senses
     sites: NDArray[np.bool_]  # symbols x sites: whether the word points to the site
     sited_row: NDArray[np.int32]  # by entry: for a wording that names no site, its row of `sited_entry`, or UNKNOWN
@@ -67,6 +71,7 @@ class Dictionary:
     symbols: dict[str, int]  # by spelling. A short form that is also an everyday word is spelled in capitals
     single_words: dict[str, int]  # the entry of each one-word wording, by "#<symbol>", or by spelling for a plural
     given_names: list[str]  # short forms that are a person's name when only their first letter is a capital
+    often_misspelled: list[str]  # long medical words, which no everyday word is one letter away from
     terms: list[str]  # by entry
     codes: list[str]
 
@@ -112,6 +117,7 @@ class _Entry(NamedTuple):
     meaning: Meaning
     score: float
     first_symbol: int
+    has_small_word: bool
     senses: int
 
 
@@ -152,7 +158,11 @@ class _Builder:
             self._add_sites(wording, [meanings.get(site) for site in site_words])
         codes, tables = self._tables(len(numbers) + 1, qualifiers, list(site_words.values()))
         terms = [entry.term for entry in self._entries]
-        return Dictionary(tables, self._symbols, self._single_words, self._words["given_names"].split(), terms, codes)
+        given_names = self._words["given_names"].split()
+        medical = sorted(
+            {word for each in listed if each[2].kind == PROBLEM for word in each[0] if _GREEK.search(word)}
+        )
+        return Dictionary(tables, self._symbols, self._single_words, given_names, medical, terms, codes)
 
     def _spell(self, wording: str) -> Iterator[tuple[str, ...]]:
         """As the tokenizer would, with and without its hyphens, periods and possessive."""
@@ -177,7 +187,8 @@ class _Builder:
     def _add(self, spellings: tuple[str, ...], wording: str, meaning: Meaning, score: float, senses: int = 0) -> None:
         table, key = self._place(spellings, meaning.kind == PROBLEM or senses > 0)
         if table.setdefault(key, len(self._entries)) == len(self._entries):
-            self._entries.append(_Entry(wording.lower(), meaning, score, self._symbols[spellings[0]], senses))
+            first, has_small_word = self._symbols[spellings[0]], not self._small.isdisjoint(spellings)
+            self._entries.append(_Entry(wording.lower(), meaning, score, first, has_small_word, senses))
 
     def _add_sites(self, wording: str, meanings: list[Meaning | None]) -> None:
         """Of an ambiguous word, only the first sense that is a problem takes a site."""
@@ -204,7 +215,7 @@ class _Builder:
                 for cue in cues
                 for spelling in {cue, cue.upper()} & self._symbols.keys()
             }
-            self._entries.append(_Entry(word.lower(), sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, 0))
+            self._entries.append(_Entry(word.lower(), sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, False, 0))
 
     def _tables(
         self, symbol_count: int, qualifiers: Iterable[str], site_words: list[list[str]]
@@ -214,6 +225,8 @@ class _Builder:
         role[list(set(chain(*self._phrases)))] |= IN_A_PHRASE
         role[[self._symbols[word] for word in qualifiers]] |= MAY_BE_SKIPPED | QUALIFIES
         role[[self._symbols[word] for word in self._small]] |= MAY_BE_SKIPPED
+        role[[self._symbols[word] for word in _PREPOSITIONS]] |= PREPOSITION
+        role[[self._symbols[word] for word in _CONJUNCTIONS]] |= CONJUNCTION
         side[[self._symbols[word] for word in SIDES]] = range(1, len(SIDES) + 1)
         sites = np.zeros((symbol_count, len(site_words)), np.bool_)
         for site, words in enumerate(site_words):
@@ -223,7 +236,7 @@ class _Builder:
         sited_row[list(self._sited)] = range(len(self._sited))
         symbol_key = np.random.default_rng(0).integers(2**64, size=symbol_count, dtype=np.uint64)
 
-        _, meanings, scores, first_symbols, senses = zip(*self._entries, strict=True)
+        _, meanings, scores, first_symbols, have_small_words, senses = zip(*self._entries, strict=True)
         sided = {code: (code, *codes_by_side(code)) for code in {each.code for each in meanings} if code}
         codes = sorted(set(chain(*sided.values())))
         index = {code: number for number, code in enumerate(codes)}
@@ -239,6 +252,7 @@ class _Builder:
             code=np.array([rows.get(each.code, [NO_CODE] * (1 + len(SIDES))) for each in meanings], np.int32),
             score=np.array(scores, np.float32),
             first_symbol=np.array(first_symbols, np.int32),
+            has_small_word=np.array(have_small_words),
             senses=np.array(senses, np.int32),
             sites=sites,
             sited_row=sited_row,

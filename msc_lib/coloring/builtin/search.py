@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.builtin.dictionary import IN_A_PHRASE, MAY_BE_SKIPPED, NAMES_A_PROBLEM, Tables, phrase_key
+from msc_lib.coloring.builtin.dictionary import (
+    CONJUNCTION,
+    IN_A_PHRASE,
+    MAY_BE_SKIPPED,
+    NAMES_A_PROBLEM,
+    PREPOSITION,
+    Tables,
+    phrase_key,
+)
 from msc_lib.coloring.mentions import NOTHING
 from msc_lib.coloring.result import PROBLEM
 from msc_lib.text.compiled import njit
@@ -22,6 +30,7 @@ _WIDEST_MATCH, _MOST_SKIPPED, _MOST_PARTIAL_MATCHES = 12, 5, 32
 # A match is worth its words, less a fee so that one long match beats two short ones. One that crosses a comma, as
 # "fracture, left hip" does, must lose to two that do not: "headache, migraine".
 _PER_WORD, _PER_MATCH, _IN_WRITTEN_ORDER, _PER_COMMA = 10, -3, 1, -6
+_COMMA, _SLASH = map(ord, ",/")
 
 
 class Index(NamedTuple):
@@ -40,19 +49,21 @@ class Text(NamedTuple):
     symbol: Ints
     alone: Ints  # its entry as a wording of one word, or UNKNOWN
     boundary: NDArray[np.uint8]
-    after_comma: NDArray[np.bool_]
+    mark: NDArray[np.uint32]  # the character right after the token before
     note: Ints
 
 
 def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
     """The first token, the token after and the entry of each match, in order."""
-    return _add_phrases(tables, index.phrases, text, *_best_problems(tables, index.problems, text))
+    after, problem = _best_problems(tables, index.problems, text)
+    _add_coordinated(tables, index.problems, text, after, problem)
+    return _add_phrases(tables, index.phrases, text, after, problem)
 
 
 @njit(cache=True, nogil=True)
 def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints, Ints]:
     """For each token, the problem that starts there in the best reading of all that follows: its end and its entry."""
-    symbol, alone, boundary, after_comma, _ = text
+    symbol, alone, boundary, mark, _ = text
     size, role, symbol_key = len(symbol), tables.role, tables.symbol_key
     worth = np.zeros(size + 1, np.int64)
     after, entry = np.zeros(size, np.int32), np.full(size, UNKNOWN, np.int32)
@@ -65,12 +76,13 @@ def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints,
         if not role[symbol[start]] & NAMES_A_PROBLEM:
             continue
         keys[0], words[0] = symbol_key[symbol[start]], 1
-        partial, commas = 1, 0
+        partial, commas, has_preposition = 1, 0, False
         for last in range(start + 1, min(start + _WIDEST_MATCH, size)):
             its_role = role[symbol[last]]
             commas += boundary[last] >= PAUSE
-            if boundary[last] > PAUSE or commas > 1 or (boundary[last] == PAUSE and not after_comma[last]):
+            if boundary[last] > PAUSE or commas > 1 or (boundary[last] == PAUSE and mark[last] != _COMMA):
                 break
+            has_preposition |= its_role & PREPOSITION > 0
             if not its_role & NAMES_A_PROBLEM:
                 if its_role & MAY_BE_SKIPPED:
                     continue
@@ -89,10 +101,48 @@ def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints,
                 if place != UNKNOWN:
                     found = tables.problem_entries[place]
                     value = worth[last + 1] + _PER_WORD * count + _PER_MATCH + _PER_COMMA * commas
-                    value += _IN_WRITTEN_ORDER * (tables.first_symbol[found] == symbol[start])
-                    if value >= worth[start]:
+                    in_order = tables.first_symbol[found] == symbol[start]
+                    value += _IN_WRITTEN_ORDER * in_order
+                    # A preposition turns the order round: "secondary to hypertension" is no secondary hypertension.
+                    if value >= worth[start] and not (
+                        has_preposition and in_order and not tables.has_small_word[found]
+                    ):
                         worth[start], after[start], entry[start] = value, last + 1, found
     return after, entry
+
+
+@njit(cache=True, nogil=True)
+def _add_coordinated(tables: Tables, problems: Buckets, text: Text, after: Ints, entry: Ints) -> None:
+    """Adds the problems that share words with a match: "back" in "back and neck pain", "gain" in "weight loss/gain"."""
+    symbol, role, start = text.symbol, tables.role, 0
+    while start < len(symbol):
+        end = start + 1 if entry[start] == UNKNOWN else after[start]
+        for near_end, far_end, step in ((start, end - 1, -1), (end - 1, start, 1)):
+            other = _coordinated_word(role, text, near_end, step) if end - start > 1 else UNKNOWN
+            if other == UNKNOWN or entry[other] != UNKNOWN:
+                continue
+            key = tables.symbol_key[symbol[other]]
+            for shared in range(far_end, near_end, step):  # the more words it can share, the better
+                if not role[symbol[shared]] & MAY_BE_SKIPPED:
+                    key += tables.symbol_key[symbol[shared]]
+                    place = find_key(problems, key)
+                    if place != UNKNOWN:
+                        after[other], entry[other] = other + 1, tables.problem_entries[place]
+        start = end
+
+
+@njit(cache=True, nogil=True)
+def _coordinated_word(role: NDArray[np.uint8], text: Text, token: int, step: int) -> int:
+    """The token that "and", "or" or a slash joins to this one, on the side that `step` points to; or UNKNOWN."""
+    joined = False
+    for other in range(token + step, token + step * _MOST_SKIPPED, step):
+        between = other + (step < 0)
+        if not 0 <= other < len(text.symbol) or text.boundary[between] >= PAUSE:
+            break
+        joined |= text.mark[between] == _SLASH or role[text.symbol[other]] & CONJUNCTION > 0
+        if not role[text.symbol[other]] & (CONJUNCTION | MAY_BE_SKIPPED):
+            return other if joined else UNKNOWN
+    return UNKNOWN
 
 
 @njit(cache=True, nogil=True)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.coloring.evidence.shape import EVIDENCE_SCALE
-from msc_lib.coloring.evidence.spelling import Speller
 from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.settings import NetworkSettings
 from msc_lib.coloring.subwords import Subwords
+from msc_lib.text.speller import Speller
 from msc_lib.text.words import Words
 
 _TABLES = ("icd_evidence", "icd_use", "note_use", "topics")

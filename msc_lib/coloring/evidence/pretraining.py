@@ -11,13 +11,13 @@ from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.evidence.lexicon import Lexicon
 from msc_lib.coloring.evidence.network import pool
 from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, RESTING_LOGIT
-from msc_lib.coloring.evidence.spelling import Speller
 from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.evidence.word_rows import RowAdagrad, WordRows
 from msc_lib.coloring.settings import PretrainingSettings, WeakLabelSettings
 from msc_lib.coloring.subwords import Subwords
 from msc_lib.coloring.titles import Titles
 from msc_lib.text.ragged import row_of, spread
+from msc_lib.text.speller import Speller
 from msc_lib.text.words import UNKNOWN
 
 

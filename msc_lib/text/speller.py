@@ -1,4 +1,4 @@
-"""Reads an unknown word as the ICD word that it misspells: "pnuemonia" shares few n-grams with "pneumonia"."""
+"""Reads an unknown word as the known one that it misspells, such as "pnuemonia"."""
 
 from dataclasses import dataclass
 from functools import cached_property
