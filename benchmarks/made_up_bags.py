@@ -3,6 +3,7 @@
 import numpy as np
 
 from msc_lib.coloring.bags import Bags
+from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.titles import Titles
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.text.batch import TextBatch
@@ -37,6 +38,8 @@ def made_up_bags(count: int, *, words: int = 20_000, mean_length: int = 200, see
         Words.of(_spellings(words)),
         np.where(rng.random(bounds[-1]) < _TELLING_SHARE, telling, filler).astype(np.int32),
         boundary,
+        np.zeros(bounds[-1], np.bool_),
+        Mentions.none(),
         bounds,
         np.arange(count + 1),
         np.bitwise_or.reduce(1 << _CHAPTER_OF_CODE[codes], axis=1).astype(np.int32),

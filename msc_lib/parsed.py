@@ -51,11 +51,19 @@ class ParsedNotes:
             marks.append(np.where((start <= at) & (at < end), text.take(at, mode="clip"), 0))
         return marks[0], marks[1]
 
+    def word_in_note(self, token: NDArray[np.integer]) -> NDArray[np.int64]:
+        """A number that two tokens share when they are the same word in the same note."""
+        return np.asarray(self.note[token].astype(np.int64) * len(self.tokens.words) + self.tokens.word[token])
+
     def topics_at(self, token: NDArray[np.integer]) -> tuple[Sequence[str], NDArray[np.int16]]:
         """The topics, and for each of these tokens the index of its section's. With no sections that is ""."""
         if self.sections is None:
             return [""], np.zeros(len(token), np.int16)
         return self.sections.topics, self.sections.topic_at(self.batch, self.note[token], self.tokens.start[token])
+
+    def names_a_person(self, token: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Whether each of these tokens is a word that follows a title anywhere in its note."""
+        return np.isin(self.word_in_note(token), self.word_in_note(np.flatnonzero(self.is_name)))
 
     @cached_property
     def is_name(self) -> NDArray[np.bool_]:

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from msc_lib.coloring.negation import find_negated
+from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.subwords import Subwords
 from msc_lib.icd.chapters import CHAPTERS
-from msc_lib.text.ragged import bounds_of, runs_within
+from msc_lib.text.ragged import bounds_of
 from msc_lib.text.words import Words
-
-_TOKENS_AT_ONCE = 1_000_000
 
 
 def chapter_matrix(masks: NDArray[np.integer]) -> NDArray[np.bool_]:
@@ -29,6 +27,8 @@ class Bags:
     words: Words  # those that occur in these bags, the commonest first
     word: NDArray[np.int32]  # for each token, as in `Tokens`
     boundary: NDArray[np.uint8]
+    negated: NDArray[np.bool_]
+    known: Mentions  # what the built-in vocabulary finds in these tokens
     note_bounds: NDArray[np.int64]
     first_note: NDArray[np.int64]
     chapters: NDArray[np.int32]  # for each bag; bit i is chapter i
@@ -42,6 +42,9 @@ class Bags:
         """Of each bag's tokens."""
         return self.note_bounds[self.first_note]
 
+    def bag_of(self, token: NDArray[np.integer]) -> NDArray[np.intp]:
+        return np.searchsorted(self.bounds, token, side="right") - 1
+
     @cached_property
     def targets(self) -> NDArray[np.bool_]:
         return chapter_matrix(self.chapters)
@@ -49,13 +52,6 @@ class Bags:
     @cached_property
     def subwords(self) -> Subwords:
         return Subwords.of(self.words)
-
-    @cached_property
-    def negated(self) -> NDArray[np.bool_]:
-        parts = (
-            slice(*self.note_bounds[[run.start, run.stop]]) for run in runs_within(self.note_bounds, _TOKENS_AT_ONCE)
-        )
-        return np.concatenate([find_negated(self.words, self.word[part], self.boundary[part]) for part in parts])
 
     @cached_property
     def word_counts(self) -> sparse.csr_array:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.result import NO_CODE, PROBLEM
 from msc_lib.coloring.terms import learned_terms
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.ragged import row_of
-from msc_lib.text.tokens import SENTENCE
+from msc_lib.text.ragged import row_of, spread
 
 NOTHING = -1  # the kind of a phrase that only looks like a problem, such as "hearing aids". It becomes no segment
 
@@ -31,17 +30,23 @@ class Mentions:
     terms: Sequence[str]
 
     @classmethod
+    def none(cls) -> Self:
+        index, small = np.zeros(0, np.int32), np.zeros(0, np.int8)
+        return cls(index, index, small, small, np.zeros(0, np.float32), index, (), index, ())
+
+    @classmethod
     def from_tags(
-        cls, notes: ParsedNotes, chapter: NDArray[np.int8], score: NDArray[np.float32], across_sentences: bool = False
+        cls, notes: ParsedNotes, chapter: NDArray[np.int8], score: NDArray[np.float32], opens: NDArray[np.bool_]
     ) -> Self:
-        """A mention is a run of tokens with one chapter (negative for none). Its strongest token speaks for it."""
-        tagged = np.flatnonzero((chapter >= 0) & (across_sentences | ~notes.is_name))
-        opens = np.ones(len(tagged) + 1, np.bool_)
-        opens[1:-1] = (np.diff(tagged) > 1) | (np.diff(chapter[tagged]) != 0)
-        opens[np.searchsorted(tagged, notes.tokens.bounds)] = True
-        if not across_sentences:
-            opens[:-1] |= notes.boundary[tagged] == SENTENCE
-        bounds = np.flatnonzero(opens)
+        """A problem is a run of tokens with one chapter (negative for none), cut before each token that `opens` one.
+
+        Its strongest token speaks for it.
+        """
+        tagged = np.flatnonzero(chapter >= 0)
+        cut = np.ones(len(tagged) + 1, np.bool_)
+        cut[1:-1] = (np.diff(tagged) > 1) | (np.diff(chapter[tagged]) != 0) | opens[tagged[1:]]
+        cut[np.searchsorted(tagged, notes.tokens.bounds)] = True
+        bounds = np.flatnonzero(cut)
         first, after = tagged[bounds[:-1]].astype(np.int32), tagged[bounds[1:] - 1].astype(np.int32) + 1
         peak = tagged[peaks_of(score[tagged], bounds)]
         term, terms = learned_terms(notes, first, peak, after)
@@ -51,17 +56,29 @@ class Mentions:
     def take(self, index: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
         return replace(self, **{name: getattr(self, name)[index] for name in _COLUMNS})
 
-    def overlaps(self, other: "Mentions") -> NDArray[np.bool_]:
-        """For each of these, whether it shares a token with one of the others."""
-        return np.asarray(np.searchsorted(other.first, self.after) > np.searchsorted(other.after, self.first, "right"))
+    def tokens(self) -> NDArray[np.int64]:
+        """Those of one mention after another."""
+        return spread(self.first, self.after)[0]
+
+    def touch(self, first: NDArray[np.integer], after: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """For each of these runs of tokens, whether it shares one with a mention."""
+        return np.asarray(np.searchsorted(self.first, after) > np.searchsorted(self.after, first, "right"))
 
     def joined(self, other: "Mentions") -> Self:
         """Both in one list. None of them may overlap."""
-        code = np.where(other.code == NO_CODE, NO_CODE, other.code + len(self.codes)).astype(np.int32)
-        other = replace(other, code=code, term=other.term + len(self.terms))
+        (codes, code), (terms, term) = _united(self.codes, other.codes), _united(self.terms, other.terms)
+        other = replace(other, code=code[other.code], term=term[other.term])
         columns = {name: np.append(getattr(self, name), getattr(other, name)) for name in _COLUMNS}
-        both = replace(self, codes=[*self.codes, *other.codes], terms=[*self.terms, *other.terms], **columns)
+        both = replace(self, codes=codes, terms=terms, **columns)
         return both.take(np.argsort(both.first, kind="stable"))
+
+
+def _united(ours: Sequence[str], theirs: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
+    """Ours, then those of theirs that are new, and where each of theirs stands. NO_CODE is -1, and maps to itself."""
+    place = {each: index for index, each in enumerate(ours)}
+    new = [each for each in dict.fromkeys(theirs) if each not in place]
+    place.update({each: index for index, each in enumerate(new, len(ours))})
+    return [*ours, *new], np.array([*(place[each] for each in theirs), NO_CODE], np.int32)
 
 
 _COLUMNS = [field.name for field in fields(Mentions) if field.name not in ("codes", "terms")]
@@ -71,14 +88,14 @@ _COLUMNS = [field.name for field in fields(Mentions) if field.name not in ("code
 class Learned:
     """What a trained model makes of a batch."""
 
-    mentions: Mentions
+    mentions: Mentions  # the known ones too
     probabilities: NDArray[np.float32]  # notes x chapters
     predicted: NDArray[np.bool_]
 
 
 class LearnedLayer(Protocol):
-    def read(self, notes: ParsedNotes) -> Learned:
-        """A note's result depends on that note alone."""
+    def read(self, notes: ParsedNotes, known: Mentions) -> Learned:
+        """`known` is what the vocabulary found. A note's result depends on that note alone."""
         ...
 
 

@@ -1,6 +1,7 @@
 """Colors notes: finds the mentions, asserts each, and names each note's chapters and codes. It needs no torch."""
 
 from msc_lib.assertion.finder import find_assertions
+from msc_lib.coloring.abbreviations import with_defined_abbreviations
 from msc_lib.coloring.billing.serving import Billing, Found, guess_billing
 from msc_lib.coloring.builtin.matcher import Matcher
 from msc_lib.coloring.mentions import NOTHING, LearnedLayer, Mentions
@@ -47,14 +48,19 @@ class Colorer:
     def find(self, batch: TextBatch, sections: Sections | None = None) -> Found:
         """The stages before billing."""
         notes = ParsedNotes(batch, tokenize(batch), sections)
-        known = self._vocabulary.find(notes) if self._vocabulary else None
-        learned = self._learned.read(notes) if self._learned else None
-        if known and learned:
-            mentions = known.joined(learned.mentions.take(~learned.mentions.overlaps(known)))
-        else:
-            mentions = known or learned.mentions  # type: ignore[union-attr]
+        known = self._vocabulary.find(notes) if self._vocabulary else Mentions.none()
+        learned = self._learned.read(notes, known) if self._learned else None
+        mentions = learned.mentions if learned else known
+        if self._vocabulary:
+            mentions = with_defined_abbreviations(notes, _without_surnames(notes, mentions))
         mentions = mentions.take(mentions.kind != NOTHING)
         return Found(notes, mentions, _segments(notes, mentions), learned)
+
+
+def _without_surnames(notes: ParsedNotes, mentions: Mentions) -> Mentions:
+    """In a note on Mr Burns, "Burns" alone is no problem. "Parkinson's disease" is one, even beside Dr. Parkinson."""
+    one_word = (mentions.after - mentions.first == 1) & (notes.tokens.capitals[mentions.first] > 0)
+    return mentions.take(~(one_word & notes.names_a_person(mentions.first)))
 
 
 def _segments(notes: ParsedNotes, mentions: Mentions) -> Segments:

@@ -25,16 +25,8 @@ class NetworkSettings(NamedTuple):
 class PhraseSettings(NamedTuple):
     """How logits become colored phrases. A word's title share is the most that it makes up of an ICD title."""
 
-    boilerplate_share: float = 0.2  # under this title share a word is boilerplate, such as "treatment"
     partial_share: float = 0.72  # up to this it is only part of a diagnosis, such as "skin"
-    whole_share: float = 0.95  # over this it is a whole title, such as "UTI"
-    partial_penalty: float = 3.0  # logits off a word of boilerplate, and off a phrase that has only partial words
-    acronym_bonus: float = 2.0  # logits for a whole title in capitals, which has few subwords to gather evidence
-    longest_acronym: int = 5  # letters
-    longest_bridge: int = 2  # letters of a word that a phrase may cross, as in "pain in joint"
-    longest_defined_abbreviation: int = 7  # letters, of one that the note defines
-    long_form_spare_words: int = 2  # words of its long form that may give it no letter
-    redefinition_penalty: float = 2.0  # logits off its usual meaning
+    partial_penalty: float = 3.0  # logits off a phrase that has only partial words
 
 
 class WeakLabelSettings(NamedTuple):
@@ -74,10 +66,21 @@ class PretrainingSettings(NamedTuple):
     one_word_steps: int = 8
     one_word_rate: float = 0.1
     spelling_evidence: float = 4.0  # misspellings are corrected to ICD's words that have more evidence than this
-    longest_name: int = 6  # words
-    name_prior_mentions: float = 3.0  # labeled mentions that it takes to move a name from its chapter in ICD
     topic_ridge: float = 1.0
     topic_tolerance: float = 0.01
+
+
+class SiteSettings(NamedTuple):
+    """How the site's wordings join the vocabulary's."""
+
+    full_strength: float = 0.3  # a weak label of this strength counts in full
+    moving_share: float = 0.5  # of the admissions that affirm a known wording must bill it elsewhere for it to move
+    prior_admissions: float = 2.0  # that are assumed to bill it where the vocabulary has it
+    prior_mentions: float = 3.0  # unbilled ones, assumed of every word
+    context_weight: float = 0.25  # of a word's neighbors, per logit, beside 1 for the codes that rest on it alone
+    least_billed: float = 0.5  # a word has a role if it is billed this often, beside 1 for a known problem
+    least_naming: float = 0.6  # from here it is a problem, and below it is related
+    unproven_margin: float = 2.5  # logits over the cutoff that a word with no role needs in English
 
 
 class SamplingSettings(NamedTuple):
@@ -136,6 +139,7 @@ class Settings(NamedTuple):
     phrases: PhraseSettings = PhraseSettings()
     weak_labels: WeakLabelSettings = WeakLabelSettings()
     pretraining: PretrainingSettings = PretrainingSettings()
+    site: SiteSettings = SiteSettings()
     sampling: SamplingSettings = SamplingSettings()
     training: TrainingSettings = TrainingSettings()
     calibration: CalibrationSettings = CalibrationSettings()

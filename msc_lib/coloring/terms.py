@@ -56,11 +56,9 @@ def _is_no_name(notes: ParsedNotes, at: NDArray[np.integer]) -> NDArray[np.bool_
     So a note that is all in one letter case proves nothing. A count of patients would not do: many are called Smith.
     """
     tokens = notes.tokens
-    word_in_note = notes.note.astype(np.int64) * len(tokens.words) + tokens.word
     capitalized = (tokens.capitals == 1) & (tokens.end - tokens.start > 1)
     uses_capitals = np.bincount(notes.note[capitalized], minlength=len(notes.batch)) > 0
-    after_a_title = np.isin(word_in_note[at], word_in_note[notes.is_name])
-    return np.asarray((tokens.capitals[at] == 0) & uses_capitals[notes.note[at]] & ~after_a_title)
+    return np.asarray((tokens.capitals[at] == 0) & uses_capitals[notes.note[at]] & ~notes.names_a_person(at))
 
 
 def _spell(tokens: Tokens, start: NDArray[np.int64], end: NDArray[np.int64]) -> list[str]:

@@ -1,14 +1,13 @@
 """ICD's titles as phrases of words: the knowledge that the default colorer starts from."""
 
-import tomllib
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msc_lib.coloring.result import PROBLEM
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS, NO_CHAPTER
 from msc_lib.icd.descriptions import Description, diagnosis_titles, procedure_titles
 from msc_lib.text.batch import TextBatch
@@ -17,8 +16,8 @@ from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import PAUSE, Tokens, tokenize
 from msc_lib.text.words import UNKNOWN, Words
 
-SYNONYM = "0:"  # begins a synonym's made-up code, as "9:" begins an ICD-9 code
-_TIMES_EACH_SYNONYM = 3  # a short form has few subwords, and needs more steps to gain as much evidence
+_EVERYDAY = "0:"  # begins the made-up code of an everyday name, as "9:" begins an ICD-9 code
+_LONGEST_EVERYDAY = 1  # words
 _BOILERPLATE = Words.of(
     "unspecified specified without elsewhere classified due site encounter initial mention nos nec".split()  # noqa: SIM905
 )
@@ -95,12 +94,18 @@ class Titles:
         return is_informative(self.tokens.words)
 
 
-def _synonyms() -> list[Description]:
-    by_chapter = tomllib.loads(files(__package__).joinpath("synonyms.toml").read_text(encoding="utf-8"))
+def _everyday_names() -> list[Description]:
+    """The vocabulary's short wordings, which are what clinicians write and ICD's titles do not."""
+    # The dictionary needs numba, and the rest of training does not.
+    from msc_lib.coloring.builtin.dictionary import UNKNOWN_SYMBOL, load_dictionary
+
+    dictionary = load_dictionary()
+    tables, chapters = dictionary.tables, dictionary.tables.chapter.tolist()
+    # A word with several senses has no first symbol. One that is a short form only in capitals is spelled so.
     return [
-        Description(SYNONYM + chapter, CHAPTER_RANGES.index(chapter), " ".join(phrase.split()))
-        for chapter, phrases in by_chapter.items()
-        for phrase in phrases.split(",")
+        Description(_EVERYDAY + CHAPTER_RANGES[chapters[entry]], chapters[entry], term)
+        for entry in np.flatnonzero((tables.kind == PROBLEM) & (tables.first_symbol != UNKNOWN_SYMBOL)).tolist()
+        if (term := dictionary.terms[entry]).count(" ") < _LONGEST_EVERYDAY and term.upper() not in dictionary.symbols
     ]
 
 
@@ -108,7 +113,7 @@ def _synonyms() -> list[Description]:
 def load_titles() -> Titles:
     # The long title comes first. ICD-9's short ones would teach that "exam" means tuberculosis.
     official = {each.code: each for version in (9, 10) for each in reversed(diagnosis_titles(version))}
-    diagnoses = sorted(each for each in [*official.values(), *_synonyms() * _TIMES_EACH_SYNONYM] if each.chapter >= 0)
+    diagnoses = sorted(each for each in [*official.values(), *_everyday_names()] if each.chapter >= 0)
     procedures = procedure_titles()
     chapter = np.array([each.chapter for each in diagnoses] + [NO_CHAPTER] * len(procedures), np.int8)
     tokens = tokenize(TextBatch([each.text for each in diagnoses] + procedures))

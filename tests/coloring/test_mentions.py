@@ -3,15 +3,15 @@ import numpy as np
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.tokens import tokenize
+from msc_lib.text.tokens import SENTENCE, tokenize
 
 BATCH = TextBatch(["old heart failure. Angina, gout", "", "gout"])
 NOTES = ParsedNotes(BATCH, tokenize(BATCH), None)
 
 
-def tagged(chapters, **options):
+def tagged(chapters, opens=NOTES.boundary == SENTENCE):
     score = np.array([0.1, 0.6, 0.9, 0.7, 0.8, 0.5], np.float32)
-    return Mentions.from_tags(NOTES, np.array(chapters, np.int8), score, **options)
+    return Mentions.from_tags(NOTES, np.array(chapters, np.int8), score, opens)
 
 
 def runs(mentions):
@@ -26,7 +26,7 @@ def test_a_mention_crosses_no_sentence_chapter_or_note():
 
 
 def test_the_papers_mentions_cross_sentences():
-    assert runs(tagged([-1, 6, 6, 6, 2, 2], across_sentences=True)) == [(1, 4), (4, 5), (5, 6)]
+    assert runs(tagged([-1, 6, 6, 6, 2, 2], np.zeros(6, np.bool_))) == [(1, 4), (4, 5), (5, 6)]
 
 
 def test_no_tags_make_no_mentions():
@@ -35,6 +35,6 @@ def test_no_tags_make_no_mentions():
 
 def test_two_layers_join_in_order_and_keep_their_terms():
     first, second = tagged([-1, 6, 6, -1, -1, -1]), tagged([3, -1, 6, -1, 2, -1])
-    assert second.overlaps(first).tolist() == [False, True, False]
-    both = first.joined(second.take(~second.overlaps(first)))
+    assert first.touch(second.first, second.after).tolist() == [False, True, False]
+    both = first.joined(second.take(~first.touch(second.first, second.after)))
     assert [both.terms[each] for each in both.term] == ["old", "heart failure", "gout"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.result import Segments
+from msc_lib.coloring.result import PROBLEM, Segments
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS, NO_CHAPTER
 from msc_lib.icd.descriptions import chapter_vocabularies
 from msc_lib.models.metric import Metric, precision_recall_f1
@@ -22,10 +22,11 @@ class Span(NamedTuple):
 
 
 def token_chapters(tokens: Tokens, segments: Segments) -> NDArray[np.int8]:
+    """Of the problems only: a drug or a test is no evidence."""
     starts, origin = (row_of(tokens.bounds).astype(np.int64) << 32) + tokens.start, segments.note.astype(np.int64) << 32
     inside, bounds = spread(*np.searchsorted(starts, [origin + segments.start, origin + segments.end]))
     chapters = np.full(len(starts), NO_CHAPTER, np.int8)
-    chapters[inside] = segments.chapter[row_of(bounds)]
+    chapters[inside] = np.where(segments.kind == PROBLEM, segments.chapter, NO_CHAPTER)[row_of(bounds)]
     return chapters
 
 

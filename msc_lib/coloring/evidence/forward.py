@@ -68,7 +68,7 @@ class _PhraseWeights(NamedTuple):
 class ForwardPass:
     def __init__(self, tensors: Mapping[str, NDArray[Any]], settings: NetworkSettings) -> None:
         self._settings = settings
-        self._lexicon = Lexicon.from_tensors(tensors)
+        self.lexicon = Lexicon.from_tensors(tensors)
         self._learned = Table.from_tensors("words", tensors)
         of_features, of_boundaries = np.split(tensors["hidden.weight"].T, [WINDOW * FEATURES])
         self._hidden_weight = np.ascontiguousarray(np.hstack(np.split(of_features, WINDOW)))
@@ -79,7 +79,7 @@ class ForwardPass:
 
     def __call__(self, words: Words, tokens: NetworkInput) -> Logits:
         settings = self._settings
-        subwords = self._lexicon.read(words, settings)
+        subwords = self.lexicon.read(words, settings)
         evidence, features = self._word_stage(subwords)
 
         # Most tokens are far from any evidence, and keep a negligible logit.
@@ -90,13 +90,13 @@ class ForwardPass:
         chapter, logit = _choose_chapters(logits, at, tokens.name_chapter)
 
         pooled = _note_stage(logits, at, tokens, self._negation_cost, settings.pooling_sharpness)
-        topics = self._lexicon.topics.look_up(subwords.whole_words())
+        topics = self.lexicon.topics.look_up(subwords.whole_words())
         topic = _mean_topics(topics, tokens, settings.topic_prior_words)
         return Logits(chapter, logit, pooled, topic, (features[:, TITLE_SHARE] / 2).astype(np.float32))
 
     def _word_stage(self, subwords: Subwords) -> tuple[Floats, Floats]:
         """Each word's evidence for the chapters, from ICD and from training, and what the phrase stage sees of it."""
-        (prior, traits), learned = self._lexicon.describe(subwords, self._settings), self._learned.look_up(subwords)
+        (prior, traits), learned = self.lexicon.describe(subwords, self._settings), self._learned.look_up(subwords)
         evidence = prior + learned[:, :CHAPTER_COUNT]
         strongest = np.maximum(evidence.max(axis=1), 0) * np.float32(EVIDENCE_SCALE)
         return evidence, np.column_stack([learned[:, CHAPTER_COUNT:], traits, strongest])

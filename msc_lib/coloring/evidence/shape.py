@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.icd.chapters import CHAPTERS
+from msc_lib.coloring.mentions import Mentions
+from msc_lib.coloring.result import PROBLEM
+from msc_lib.icd.chapters import CHAPTERS, NO_CHAPTER
 from msc_lib.text.tokens import PAUSE, SENTENCE
 
 CHAPTER_COUNT = len(CHAPTERS)
@@ -24,6 +26,14 @@ EVIDENCE_SCALE = 0.25  # brings evidence to the size of the other features
 FLOOR = -6.0  # the logit of an empty note
 CEILING = 20.0  # keeps the exponential of a pooled logit finite
 NEGATION_COST = "denial_cost"  # the name under which models store that weight
+
+
+def name_chapters(known: Mentions, token_count: int) -> NDArray[np.int8]:
+    """For each token of a name of several words, its chapter: "acute kidney injury" says nothing of Injury."""
+    names = known.take((known.kind == PROBLEM) & (known.after - known.first > 1))
+    chapter = np.full(token_count, NO_CHAPTER, np.int8)
+    chapter[names.tokens()] = np.repeat(names.chapter, names.after - names.first)
+    return chapter
 
 
 class NetworkInput(NamedTuple):

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from msc_lib.coloring.bags import Bags
+from msc_lib.coloring.evidence.billed_chapters import BilledChapters
 from msc_lib.coloring.evidence.calibration import fit_scale
 from msc_lib.coloring.evidence.forward import ForwardPass
 from msc_lib.coloring.evidence.lexicon import Lexicon
-from msc_lib.coloring.evidence.names import Names, collect_names, move_to_billed_chapters
 from msc_lib.coloring.evidence.network import EvidenceNetwork
 from msc_lib.coloring.evidence.pretraining import chances_by_icd, learn_lexicon
 from msc_lib.coloring.evidence.sampling import TokenSampler, Underbilling
-from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, NetworkInput
+from msc_lib.coloring.evidence.shape import CHAPTER_COUNT, NetworkInput, name_chapters
+from msc_lib.coloring.evidence.site_wordings import SiteWordings
+from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.evidence.word_rows import RowAdagrad
 from msc_lib.coloring.settings import CURRENT, Settings
 from msc_lib.coloring.titles import Titles, load_titles
@@ -30,7 +32,8 @@ class Knowledge:
 
     titles: Titles
     lexicon: Lexicon
-    names: Names
+    billed_chapters: BilledChapters
+    roles: Table
 
 
 @dataclass(frozen=True)
@@ -40,23 +43,24 @@ class Examples:
     labels: TokenLabels
 
     @classmethod
-    def of(cls, bags: Bags, names: Names, labels: TokenLabels) -> "Examples":
-        name_chapter = names.chapters(bags.words, bags.word, bags.boundary)
+    def of(cls, bags: Bags, billed_chapters: BilledChapters, labels: TokenLabels) -> "Examples":
+        name_chapter = name_chapters(billed_chapters.refile(bags.known), len(bags.word))
         return cls(bags, NetworkInput(bags.word, bags.boundary, bags.negated, name_chapter, bags.note_bounds), labels)
 
 
 def prepare_learner(
     bags: Bags, device: torch.device, settings: Settings = CURRENT, titles: Titles | None = None
 ) -> "EvidenceLearner":
-    """Does all that comes before the first epoch: reads ICD's titles, labels the bags, and collects the names."""
+    """All that precedes the first epoch: reads ICD's titles, labels the bags, and learns the site's wordings."""
     titles = titles or load_titles()
     lexicon = learn_lexicon(titles, bags, settings.pretraining)
     chances = chances_by_icd(bags, titles, lexicon, settings.weak_labels)
-    labels = find_weak_labels(bags, titles, chances, settings.weak_labels).by_token(bags)
-    names = move_to_billed_chapters(collect_names(titles, settings.pretraining), bags, labels, settings.pretraining)
-    examples = Examples.of(bags, names, labels)
+    spans = find_weak_labels(bags, titles, chances, settings.weak_labels)
+    wordings, labels = SiteWordings(bags, spans, settings.site), spans.by_token(bags)
+    known = Knowledge(titles, lexicon, wordings.billed_chapters(), wordings.roles())
+    examples = Examples.of(bags, known.billed_chapters, labels)
     underbilling = Underbilling.of(bags, labels, chances, examples.tokens.name_chapter, settings.sampling)
-    return EvidenceLearner(Knowledge(titles, lexicon, names), examples, underbilling, settings, device)
+    return EvidenceLearner(known, examples, underbilling, settings, device)
 
 
 class EvidenceLearner:
@@ -114,7 +118,9 @@ class EvidenceLearner:
         return self._fit_config(validation)[0]
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
-        return self.network.to_tensors() | self._known.lexicon.to_tensors() | self._known.names.to_tensors()
+        known = self._known
+        wordings = known.billed_chapters.to_tensors() | known.roles.to_tensors("roles")
+        return self.network.to_tensors() | known.lexicon.to_tensors() | wordings
 
     def _labeled(self, bags: Bags) -> Examples:
         """Every epoch validates on the same bags, so they are labeled once."""
@@ -122,7 +128,7 @@ class EvidenceLearner:
             known, settings = self._known, self._settings.weak_labels
             chances = chances_by_icd(bags, known.titles, known.lexicon, settings)
             labels = find_weak_labels(bags, known.titles, chances, settings).by_token(bags)
-            self._validation = Examples.of(bags, known.names, labels)
+            self._validation = Examples.of(bags, known.billed_chapters, labels)
         return self._validation
 
     def _fit_config(self, bags: Bags) -> tuple[dict[str, Any], float]:

@@ -23,7 +23,7 @@ class PaperLayer:
         self._vocabulary = Words.from_tensor(model.tensors["vocabulary"])
         self._network = ForwardPass(model.tensors)
 
-    def read(self, notes: ParsedNotes) -> Learned:
+    def read(self, notes: ParsedNotes, known: Mentions) -> Learned:
         tokens = notes.tokens
         content = np.flatnonzero(is_content(tokens.words)[tokens.word])
         rows, word = self._vocabulary.find(tokens.words) + 1, tokens.word[content]
@@ -47,7 +47,7 @@ class PaperLayer:
         after = np.where(runs_on[tagged], content[tagged + runs_on[tagged]], content[tagged] + 1)
         chapter = np.full(len(tokens.word), NO_CHAPTER, np.int8)
         chapter[spread(content[tagged], after)[0]] = np.repeat(tag[tagged], after - content[tagged])
-        mentions = Mentions.from_tags(notes, chapter, score, across_sentences=True)
+        mentions = Mentions.from_tags(notes, chapter, score, opens=np.zeros(len(chapter), np.bool_))
         return Learned(mentions, probabilities, probabilities >= self._threshold)
 
 

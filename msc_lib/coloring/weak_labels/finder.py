@@ -3,6 +3,7 @@
 1. `alignment.py` finds candidate words in the admission for the code as a whole, and for each word of its title.
 2. A candidate is labeled, the more strongly the more of the title stands around it: "renal" beside "failure".
 3. Each label spreads to the rest of its phrase.
+4. `seeds.py` labels the problems that the vocabulary knows by their code, whatever the steps before made of them.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.settings import WeakLabelSettings
 from msc_lib.coloring.titles import Titles, is_informative
 from msc_lib.coloring.weak_labels.alignment import CANDIDATES, Candidates, Concepts, find_candidates
+from msc_lib.coloring.weak_labels.seeds import find_seeds
 from msc_lib.icd.codes import chapter_of
 from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import row_of, spread
@@ -77,6 +79,8 @@ def find_weak_labels(
             draft, bags, Concepts.of(codes, chapters, titles, bags.words, settings), icd_chances, settings
         )
         _spread_labels(draft, bags, titles, settings)
+        seeds, code = find_seeds(bags, codes)
+        draft.code[seeds.tokens()], draft.strength[seeds.tokens()] = np.repeat(code, seeds.after - seeds.first), 1
 
     at = np.flatnonzero(draft.strength > settings.weak_strength)
     strength = (draft.strength[at] - settings.weak_strength) / (settings.sure_strength - settings.weak_strength)

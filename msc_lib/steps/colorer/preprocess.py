@@ -1,22 +1,36 @@
-"""Tokenizes as many notes as the budget allows, and describes them."""
+"""Tokenizes as many notes as the budget allows, reads them with the built-in vocabulary, and describes them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from msc_lib.coloring.builtin.matcher import Matcher
+from msc_lib.coloring.evidence.negated_words import find_negated
+from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.errors import MscError
 from msc_lib.models.metric import Metric
+from msc_lib.parsed import ParsedNotes
 from msc_lib.sources.source import in_batches
 from msc_lib.steps.colorer.budget import Budget
-from msc_lib.steps.colorer.sample import NOTES_FILE, TOKENS, TOKENS_FOLDER, WORDS_FILE, read_admissions, split_parts
+from msc_lib.steps.colorer.sample import (
+    KNOWN_FOLDER,
+    NOTES_FILE,
+    TOKENS,
+    TOKENS_FOLDER,
+    WORDS_FILE,
+    mentions_table,
+    read_admissions,
+    split_parts,
+)
 from msc_lib.steps.extracted import ADMISSIONS_FILE
 from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.patients import SPLITS, Split
-from msc_lib.text.ragged import bounds_of, row_of
+from msc_lib.text.ragged import bounds_of
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import tokenize
 
@@ -28,14 +42,16 @@ def preprocess(work: Workspace, params: ColorerParams) -> Counts:
     admissions = work.read_table(ADMISSIONS_FILE, ["admission", "split", "chapters"]).sort_by("admission")
     _check_enough(admissions)
     work.remove(TOKENS_FOLDER)
+    work.remove(KNOWN_FOLDER)
     numbers: dict[str, int] = {}
     kept: list[pa.Table] = []
     counts: Counts = {}
     for split in SPLITS if params.refit else SPLITS[:2]:
         available = admissions["chapters"].to_numpy()[admissions["split"].to_numpy() == 0] if split == "train" else None
         budget = Budget(int(params.schedule.training_tokens * _SHARE_OF_BUDGET[split]), available)
-        for part in _tokenized(work, params, split, admissions, budget, numbers):
+        for part, known in _tokenized(work, params, split, admissions, budget, numbers):
             work.write_table(f"{TOKENS_FOLDER}/{split}/{len(kept):06}.parquet", part)
+            work.write_table(f"{KNOWN_FOLDER}/{split}/{len(kept):06}.parquet", mentions_table(known))
             lengths = part["word"].combine_chunks().value_lengths()
             of_split = np.full(len(part), SPLITS.index(split), np.int8)
             kept.append(pa.table({"admission": part["admission"], "split": of_split, "tokens": lengths}))
@@ -63,8 +79,9 @@ def _check_enough(admissions: pa.Table) -> None:
 
 def _tokenized(
     work: Workspace, params: ColorerParams, split: Split, admissions: pa.Table, budget: Budget, numbers: dict[str, int]
-) -> Iterator[pa.Table]:
-    """The notes that `budget` takes. Their words are added to `numbers`."""
+) -> Iterator[tuple[pa.Table, Mentions]]:
+    """The notes that `budget` takes, and the known mentions in them. Their words are added to `numbers`."""
+    vocabulary = Matcher() if params.design.uses_vocabulary else None
 
     def billing(notes: pa.Table) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         ids = notes["admission"].to_numpy()
@@ -73,8 +90,9 @@ def _tokenized(
     for part in split_parts(work, split):
         for batch in in_batches(part.filter(budget.candidates(*billing(part)))):
             notes = batch.filter(budget.candidates(*billing(batch)))
-            tokens, (ids, chapters) = tokenize(TextBatch(notes["text"].to_pylist())), billing(notes)
-            note = row_of(tokens.bounds)
+            texts, (ids, chapters), earlier = TextBatch(notes["text"].to_pylist()), billing(notes), budget.spent
+            parsed = ParsedNotes(texts, tokenize(texts), None)
+            tokens, note = parsed.tokens, parsed.note
             wanted = (is_content(tokens.words) | (not params.design.drops_stop_words))[tokens.word]
             lengths = np.bincount(note[wanted], minlength=len(notes))
             offers = zip(ids.tolist(), chapters.tolist(), lengths.tolist(), strict=True)
@@ -83,8 +101,13 @@ def _tokenized(
                 wanted &= taken[note]
                 number = np.array([numbers.setdefault(word, len(numbers)) for word in tokens.words.strings], np.int32)
                 offsets = bounds_of(lengths[taken]).astype(np.int32)
-                lists = (pa.ListArray.from_arrays(offsets, each[wanted]) for each in (number[tokens.word], tokens.gap))
-                yield pa.table([ids[taken], *lists], schema=TOKENS)
+                known = vocabulary.find(parsed) if vocabulary else Mentions.none()
+                negated = find_negated(parsed, known) if vocabulary else np.zeros(len(note), np.bool_)
+                columns = number[tokens.word], parsed.boundary, negated
+                lists = (pa.ListArray.from_arrays(offsets, each[wanted]) for each in columns)
+                place = (earlier + np.append(0, np.cumsum(wanted))).astype(np.int32)
+                known = replace(known, first=place[known.first], after=place[known.after]).take(wanted[known.first])
+                yield pa.table([ids[taken], *lists], schema=TOKENS), known
         if budget.exhausted:
             return
 

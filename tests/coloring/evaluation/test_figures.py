@@ -1,10 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from msc_lib.coloring.evaluation.chapters import ScoredNotes, calibration_error, chapter_metrics, common_chapters
 from msc_lib.coloring.evaluation.words import EvidenceTally, Span, TagTally
-from msc_lib.coloring.segments import build_segments
 from msc_lib.models.gate import headline
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.tokens import tokenize
@@ -51,8 +52,8 @@ def test_the_baseline_answers_the_chapters_that_pay():
 @pytest.fixture
 def colored():
     tokens = tokenize(TextBatch(["mild failure of heart today", "gout and zzz"]))
-    chapters = np.array([-1, 6, 6, 6, -1, 12, -1, 6], np.int8)
-    return tokens, build_segments(tokens, chapters, np.ones(8, np.float32), np.zeros(8, np.bool_))
+    note, start, end, chapter = np.array([(0, 5, 21, 6), (1, 0, 4, 12), (1, 9, 12, 6)]).T
+    return tokens, SimpleNamespace(note=note, start=start, end=end, chapter=chapter, kind=np.zeros(3, np.int8))
 
 
 def test_words_are_scored_against_evidence(colored):

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.result import KINDS
+from msc_lib.coloring.serving import builtin_colorer, open_colorer
 from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.text.batch import TextBatch
+from tests.pipeline import trained
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +27,6 @@ def chapters(colorer, text):
     ("phrase", "chapter"),
     [
         ("congestive heart failure", "Circulatory"),
-        ("congestive heart\nfailure", "Circulatory"),
         ("acute kidney failure", "Genitourinary"),
         ("zorblat", "Digestive"),
     ],
@@ -71,16 +72,64 @@ def test_a_known_name_is_one_segment_and_speaks_for_no_other_chapter(colorer, na
     assert set(chapters(colorer, f"Today: {name} again")) <= {chapter}
 
 
-def test_the_term_of_a_name_is_its_diagnosis_and_not_its_qualifier(colorer):
-    found = colorer.color(TextBatch(["Type 2 diabetes mellitus"])).segments
-    assert [found.terms[each] for each in found.term] == ["diabetes mellitus"]
+def readings(colorer, text):
+    found = colorer.color(TextBatch([text])).segments
+    codes = [found.codes[code] if code >= 0 else None for code in found.code]
+    return [
+        (*color, KINDS[kind], code) for color, kind, code in zip(colors(colorer, text), found.kind, codes, strict=True)
+    ]
+
+
+def test_training_takes_nothing_from_what_the_vocabulary_knows(colorer):
+    text = "She has a cough, gout, left knee pain and hearing aids. Lasix for pneumonia. Dr. Parkinson saw the thyroid."
+    assert readings(colorer, text) == readings(open_colorer(builtin_colorer()), text)
+    assert ("cough", "Symptoms", "problem", "R05.9") in readings(colorer, text)
+
+
+def test_the_sites_own_word_is_a_problem_and_its_own_drugs_are_related(colorer):
+    assert readings(colorer, "Now zorblat again. Gave flumoxin today. Gave quibrax today.") == [
+        ("zorblat", "Digestive", "problem", None),
+        ("flumoxin", "Circulatory", "related", None),
+        ("quibrax", "Digestive", "related", None),
+    ]
+
+
+def test_the_sites_billing_outranks_the_vocabulary(colorer):
+    text, builtin = "Has obstructive sleep apnea. Has DM.", open_colorer(builtin_colorer())
+    (apnea, diabetes) = readings(builtin, text)
+    assert (apnea[1], diabetes[1]) == ("Nervous", "Endocrine")
+    assert readings(colorer, text) == [
+        ("obstructive sleep apnea", "Symptoms", "problem", apnea[3]),
+        ("DM", "Nervous", "problem", None),
+    ]
+
+
+def test_each_problem_of_a_list_is_a_segment(colorer, spanish_colorer):
+    assert [text for text, _ in colors(colorer, "zorblat, zorblat or zorblat, cirrhosis")] == ["zorblat"] * 3 + [
+        "cirrhosis"
+    ]
+    found = colors(spanish_colorer, "Vino con fiebre, tosferina y dolor de cabeza.")
+    assert found == [(name, "Symptoms") for name in ("fiebre", "tosferina", "dolor de cabeza")]
+
+
+def test_the_vocabulary_reads_only_the_english_notes_of_a_foreign_site(spanish_colorer):
+    text = "Ayer vino desde el MI, segun dice su hija."
+    assert colors(open_colorer(builtin_colorer()), text)
+    assert not any("MI" in words for words, _ in colors(spanish_colorer, text))
+    assert colors(spanish_colorer, "Previous MI, with chronic gout.")[0] == ("MI", "Circulatory")
+
+
+def test_a_model_with_no_roles_still_finds_the_sites_word(model):
+    older = replace(model, tensors={name: each for name, each in model.tensors.items() if not name.startswith("roles")})
+    assert readings(open_colorer(older), "Now zorblat again.") == [("zorblat", "Digestive", "problem", None)]
 
 
 def test_the_boilerplate_of_titles_is_no_evidence(colorer):
     assert colors(colorer, "Physical exam. Exam unknown. Blood type. Size equals dates. Skin. The disease.") == []
 
 
-def test_generic_text_stays_uncolored_however_long(colorer):
+def test_generic_text_stays_uncolored_however_long():
+    colorer = open_colorer(trained("colorer"))
     text = "Her daughter will cancel the taxi, and sign the forms on Monday at 10:30. " * 500
     assert (colors(colorer, text), chapters(colorer, text)) == ([], [])
 
@@ -91,10 +140,6 @@ def test_a_segment_ends_with_its_sentence(colorer):
     ] * 2
 
 
-def test_a_small_word_does_not_split_a_segment(colorer):
-    assert colors(colorer, "Anemia of anemia, or anemia")[0] == ("Anemia of anemia", "Blood")
-
-
 def test_a_negated_finding_keeps_its_color_and_predicts_nothing(colorer):
     coloring = colorer.color(TextBatch(["No pneumonia.", "Now pneumonia."]))
     assert [CHAPTERS[each].name for each in coloring.segments.chapter] == ["Respiratory"] * 2
@@ -102,13 +147,26 @@ def test_a_negated_finding_keeps_its_color_and_predicts_nothing(colorer):
     assert coloring.predicted.sum(axis=1).tolist() == [0, 1]
 
 
-def test_an_abbreviation_takes_the_color_that_its_own_note_gives_it(colorer):
-    text = "we explained acute kidney failure (AKF) to him. The AKF today. The akf today."
-    assert [each for each in colors(colorer, text) if "akf" in each[0].lower()][1:] == [("AKF", "Genitourinary")]
-    assert colorer.color(TextBatch([text, "The AKF today."])).segments.note.max() == 0
+def test_an_abbreviation_of_the_sites_own_word_takes_its_color(colorer):
+    assert colors(colorer, "Now zorblat (ZB). The ZB today.")[1:] == [("ZB", "Digestive")] * 2
 
 
-WORDS = ["no", "heart", "failure", "(HF)", "HF", "pnuemonia", "12", "İß", "😀", ".", "\n", "[**Name**]", "x" * 80]
+WORDS = [
+    "no",
+    "heart",
+    "failure",
+    "(HF)",
+    "HF",
+    "zorblat",
+    "pnuemonia",
+    "12",
+    "İß",
+    "😀",
+    ".",
+    "\n",
+    "[**Name**]",
+    "x" * 80,
+]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -129,10 +187,9 @@ def test_the_stored_model_spells_out_no_word_of_the_notes(model):
 
 
 def test_a_model_is_served_with_its_own_settings_or_else_with_the_first_releases(model):
-    def first_segment(config):
-        return colors(open_colorer(replace(model, config=config)), "Anemia of anemia")[0][0]
+    def found(config):
+        return colors(open_colorer(replace(model, config=config)), "Now zorblat")
 
     stored = model.config["settings"]
-    no_bridges = stored | {"phrases": stored["phrases"] | {"longest_bridge": 0}}
-    assert first_segment(model.config | {"settings": no_bridges}) == "Anemia"
-    assert first_segment({key: each for key, each in model.config.items() if key != "settings"}) == "Anemia of anemia"
+    assert len(found(model.config | {"settings": stored | {"site": {"least_billed": 9, "unproven_margin": 99}}})) == 0
+    assert len(found({key: each for key, each in model.config.items() if key != "settings"})) == 1

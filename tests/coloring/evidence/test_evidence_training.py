@@ -4,9 +4,8 @@ import torch
 
 from msc_lib.coloring.evidence.forward import ForwardPass
 from msc_lib.coloring.evidence.lexicon import Lexicon
-from msc_lib.coloring.evidence.names import Names
 from msc_lib.coloring.evidence.pretraining import chances_by_icd
-from msc_lib.coloring.evidence.shape import NetworkInput
+from msc_lib.coloring.evidence.shape import NetworkInput, name_chapters
 from msc_lib.coloring.evidence.training import prepare_learner
 from msc_lib.coloring.settings import CURRENT
 from msc_lib.coloring.titles import load_titles
@@ -35,7 +34,7 @@ def labeled(bags, model):
 
 def test_the_fast_forward_pass_agrees_with_torch(learner, training_bags, model):
     bags, network, negated = training_bags, learner.network, training_bags.negated
-    named = Names.from_tensors(model.tensors).chapters(bags.words, bags.word, bags.boundary)
+    named = name_chapters(bags.known, len(bags.word))
     assert (named >= 0).any()
     given = NetworkInput(bags.word, bags.boundary, negated, named, bags.note_bounds)
     fast = ForwardPass(model.tensors, CURRENT.network)(bags.words, given)
@@ -104,15 +103,6 @@ def test_a_step_may_draw_no_token_and_forget_every_word(make_bags):
     learner = prepare_learner(make_bags([(["Zz."], ["486"]), (["Qq."], ["311"])]), torch.device("cpu"))
     torch.manual_seed(0)
     assert np.isfinite(train_batches(learner, [np.array([0])] * 40, 0, 1))
-
-
-def test_the_sites_codes_overrule_the_chapter_of_a_name(make_bags, model):
-    def chapter(tensors):
-        return CHAPTERS[Names.from_tensors(tensors).chapters(bags.words, bags.word, bags.boundary)[0]].name
-
-    bags = make_bags([(["Sleep apnea."], ["78057"]), (["Asthma."], ["49390"])] * 20)
-    learner = prepare_learner(bags, torch.device("cpu"))
-    assert (chapter(model.tensors), chapter(learner.to_tensors())) == ("Nervous", "Symptoms")
 
 
 def test_an_epoch_draws_each_bag_as_often_as_its_weight_says(learner, training_bags):

@@ -5,6 +5,7 @@ from msc_lib.coloring.evidence.calibration import Scale
 from msc_lib.coloring.evidence.forward import Logits
 from msc_lib.coloring.evidence.phrases import color_phrases
 from msc_lib.coloring.settings import CURRENT
+from msc_lib.parsed import ParsedNotes
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.tokens import tokenize
 
@@ -14,8 +15,7 @@ WORDS = {  # chapter, logit, share of a title
     "laceration": (16, 1, 1),
     "asthma": (7, 1, 1),
     "disease": (15, 9, 1),
-    "uti": (9, -1, 1),
-    "treatment": (7, 1, 0.1),
+    "or": (0, -9, 0),
     "of": (0, -9, 0),
 }
 
@@ -32,14 +32,13 @@ WORDS = {  # chapter, logit, share of a title
         ("asthma laceration", [7, 16]),
         ("asthma bladder laceration", [7, 16, 16]),
         ("asthma of asthma of laceration", [7, 7, 7, -1, 16]),
-        ("asthma treatment", [7, -1]),
-        ("UTI. uti", [9, -1]),
+        ("asthma or asthma", [7, -1, 7]),
         ("", []),
     ],
 )
 def test_a_phrase_takes_the_chapter_of_the_word_that_names_a_diagnosis(text, expected):
-    tokens = tokenize(TextBatch([text]))
+    notes = ParsedNotes(batch := TextBatch([text]), tokens := tokenize(batch), None)
     chapter, logit, share = np.array([WORDS[each] for each in tokens.words.strings], np.float32).reshape(-1, 3).T
-    unused, unnamed = np.zeros((1, 17), np.float32), np.full(len(tokens.word), -1, np.int8)
+    unused = np.zeros((1, 17), np.float32)
     logits = Logits(chapter.astype(np.int8)[tokens.word], logit[tokens.word], unused, unused, share)
-    assert color_phrases(tokens, logits, unnamed, Scale(1, [0] * 17, [0] * 17), CURRENT.phrases)[0].tolist() == expected
+    assert color_phrases(notes, logits, Scale(1, [0] * 17, [0] * 17), CURRENT.phrases).chapter.tolist() == expected
