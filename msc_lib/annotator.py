@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from msc_lib.coloring.corrections import TermCorrection
 from msc_lib.coloring.result import Coloring
 from msc_lib.coloring.serving import Colorer, builtin_colorer, open_colorer
 from msc_lib.models.files import Kind, Model
@@ -41,9 +42,9 @@ class Annotator:
     labeler: SectionLabeler | None
 
     @classmethod
-    def from_models(cls, models: Mapping[Kind, Model]) -> "Annotator":
+    def from_models(cls, models: Mapping[Kind, Model], corrections: Sequence[TermCorrection] = ()) -> "Annotator":
         return cls(
-            open_colorer(models["colorer"]) if "colorer" in models else None,
+            open_colorer(models["colorer"], corrections) if "colorer" in models else None,
             open_labeler(models["sections"]) if "sections" in models else None,
         )
 
@@ -52,7 +53,7 @@ class Annotator:
         sections = self.labeler.label(batch, categories) if self.labeler else None
         if self.colorer is None:
             return Annotations(batch, None, sections)
-        coloring = self.colorer.color(batch, sections)
+        coloring = self.colorer.color(batch, sections, categories)
         passages = find_passages(ParsedNotes(batch, tokenize(batch), sections), coloring.segments)
         return Annotations(batch, coloring, sections, passages)
 

@@ -1,16 +1,17 @@
 """What `import msc_lib` offers. docs/python.md is its manual."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from msc_lib.annotator import Annotations, Annotator, builtin_models
+from msc_lib.coloring.corrections import TermCorrection
 from msc_lib.document import (
     Code,
     Columns,
@@ -28,6 +29,9 @@ from msc_lib.models.files import KINDS, Kind, Model
 from msc_lib.store.model_folder import read_model
 from msc_lib.store.object_store import FolderStore
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG
+
+if TYPE_CHECKING:
+    from msc_lib.connections import Connections
 
 __all__ = ["Code", "MscError", "Note", "Passage", "Pipeline", "Section", "Segment", "load"]
 
@@ -52,7 +56,7 @@ def load(models: str | os.PathLike[str] = "builtin") -> "Pipeline":
     folder = Path(models).expanduser()
     is_version = isinstance(models, str) and models.startswith(tuple(f"{kind}-" for kind in KINDS))
     if models == "current" or (is_version and not folder.exists()):
-        return Pipeline(_registered_models(str(models)))
+        return _discovered_pipeline(str(models))
     if not folder.exists():
         raise MscError(
             f"There is no folder {folder}. Give a folder from `msc train`, a version in msc.model_versions, "
@@ -63,13 +67,23 @@ def load(models: str | os.PathLike[str] = "builtin") -> "Pipeline":
     return Pipeline({kind: read_model(FolderStore(folder), kind) for kind in kinds})
 
 
-def _registered_models(version: str) -> dict[Kind, Model]:
-    from msc_lib.discovery import find_connections
+def site_pipeline(connections: "Connections", version: str = "current") -> "Pipeline":
+    """The site's current models, or a version in place of one of them, with the site's term corrections."""
+    from msc_lib.postgres.database import results_database
+    from msc_lib.results.term_corrections import current_corrections
     from msc_lib.store.registry import load_models
+
+    models = load_models(connections, version)
+    with results_database(connections).transaction() as transaction:
+        return Pipeline(models, current_corrections(transaction))
+
+
+def _discovered_pipeline(version: str) -> "Pipeline":
+    from msc_lib.discovery import find_connections
 
     environment = os.environ.copy()
     try:
-        return load_models(find_connections(), version)
+        return site_pipeline(find_connections(), version)
     finally:
         os.environ.update(environment)  # the embedded stack unsets PGHOST and the like, which the caller may need
 
@@ -78,12 +92,12 @@ class Pipeline:
     """A colorer and a section labeler. `load` makes one.
 
     A missing text (None, NaN, pd.NA) is an empty note. `category` is the kind of note, such as "Radiology", which
-    helps to label sections: one for all the texts, or one for each.
+    helps to label sections and chooses among the site's corrections: one for all the texts, or one for each.
     """
 
-    def __init__(self, models: Mapping[Kind, Model]) -> None:
+    def __init__(self, models: Mapping[Kind, Model], corrections: Sequence[TermCorrection] = ()) -> None:
         """A kind that `models` lacks is the built-in one."""
-        self.annotator = Annotator.from_models({**builtin_models(), **models})
+        self.annotator = Annotator.from_models({**builtin_models(), **models}, corrections)
 
     def __call__(self, text: str | None, category: str | None = None) -> Note:
         if not (isinstance(text, str) or _is_missing(text)):

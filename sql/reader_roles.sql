@@ -30,8 +30,8 @@ BEGIN
             EXECUTE 'GRANT SELECT ON msc.keywords TO ' || reader;
         END IF;
         IF reader = 'msc_text_reader' THEN
-            GRANT SELECT ON msc.colored_notes, msc.header_corrections, msc.note_nlp, msc.unknown_headers
-            TO msc_text_reader;
+            GRANT SELECT ON msc.colored_notes, msc.header_corrections, msc.note_nlp, msc.term_corrections,
+                msc.unknown_headers TO msc_text_reader;
         END IF;
     END LOOP;
 END $$;

@@ -92,7 +92,14 @@ def _run_on_worker(pipeline: Pipeline, step: Step, shard: int | None = None) -> 
             # Not `params`, which ignores the form where dag_run_conf_overrides_params is off.
             typed = dag_run.conf or {}
             by_hand = dag_run.run_type not in ("scheduled", "asset_triggered")
-            start_run(connections, pipeline, key_of(dag_run), dag_run.run_id, typed if by_hand else None)
+            start_run(
+                connections,
+                pipeline,
+                key_of(dag_run),
+                dag_run.run_id,
+                typed if by_hand else None,
+                dag_run.triggering_user_name,
+            )
         counts = run_step(connections, key_of(dag_run), step.name, shard)
     except MscError as error:
         # Airflow also calls a connection missing when its secrets backend is down. The first step did find it.

@@ -53,14 +53,12 @@ def annotate(
 
 def _default_pipeline() -> "Pipeline":
     """A stack that is set up but stopped is an error: the built-in models would silently give other results."""
-    from msc_lib.api import Pipeline, load
+    from msc_lib.api import load, site_pipeline
     from msc_lib.discovery import find_connections
 
     if (connections := find_connections()).results_url is None:
         return load("builtin")
-    from msc_lib.store.registry import load_models
-
-    return Pipeline(load_models(connections))
+    return site_pipeline(connections)
 
 
 def _print(annotated: "Iterator[tuple[str, Note]]", output_format: str) -> None:

@@ -1,9 +1,12 @@
 """Colors notes: finds the mentions, asserts each, and names each note's chapters and codes. It needs no torch."""
 
+from collections.abc import Sequence
+
 from msc_lib.assertion.finder import find_assertions
 from msc_lib.coloring.abbreviations import with_defined_abbreviations
 from msc_lib.coloring.billing.serving import Billing, Found, guess_billing
 from msc_lib.coloring.builtin.matcher import Matcher
+from msc_lib.coloring.corrections import CorrectedLayer, TermCorrection
 from msc_lib.coloring.mentions import NOTHING, LearnedLayer, Mentions
 from msc_lib.coloring.presets import PRESETS
 from msc_lib.coloring.result import PROBLEM, Coloring, Segments
@@ -22,30 +25,35 @@ def builtin_colorer() -> Model:
     return Model({"preset": _BUILTIN}, {})
 
 
-def open_colorer(model: Model) -> "Colorer":
+def open_colorer(model: Model, corrections: Sequence[TermCorrection] = ()) -> "Colorer":
     if (name := model.config["preset"]) == _BUILTIN:
-        return Colorer(Matcher(), None)
+        return Colorer(Matcher(), None, None, corrections)
     if name not in PRESETS:
         raise MscError(f"The colorer's preset is {name!r}, which this release does not know. Upgrade msc.")
     preset = PRESETS[name]
     billing = Billing(model) if "billing" in model.config else None
-    return Colorer(Matcher() if preset.uses_vocabulary else None, preset.open_layer(model), billing)
+    return Colorer(Matcher() if preset.uses_vocabulary else None, preset.open_layer(model), billing, corrections)
 
 
 class Colorer:
-    """The built-in vocabulary, a learned layer, or the second on top of the first."""
+    """The built-in vocabulary, a learned layer, or both, with the site's corrections on top."""
 
     def __init__(
-        self, vocabulary: Matcher | None, learned: LearnedLayer | None, billing: Billing | None = None
+        self,
+        vocabulary: Matcher | None,
+        learned: LearnedLayer | None,
+        billing: Billing | None = None,
+        corrections: Sequence[TermCorrection] = (),
     ) -> None:
         self._vocabulary, self._learned, self._billing = vocabulary, learned, billing
+        self._corrected = CorrectedLayer(corrections) if corrections else None
 
-    def color(self, batch: TextBatch, sections: Sections | None = None) -> Coloring:
+    def color(self, batch: TextBatch, sections: Sections | None = None, categories: Sequence[str] = ()) -> Coloring:
         """A note's result depends on that note alone."""
-        found = self.find(batch, sections)
+        found = self.find(batch, sections, categories)
         return self._billing.bill(found) if self._billing else guess_billing(found)
 
-    def find(self, batch: TextBatch, sections: Sections | None = None) -> Found:
+    def find(self, batch: TextBatch, sections: Sections | None = None, categories: Sequence[str] = ()) -> Found:
         """The stages before billing."""
         notes = ParsedNotes(batch, tokenize(batch), sections)
         known = self._vocabulary.find(notes) if self._vocabulary else Mentions.none()
@@ -53,6 +61,8 @@ class Colorer:
         mentions = learned.mentions if learned else known
         if self._vocabulary:
             mentions = with_defined_abbreviations(notes, _without_surnames(notes, mentions))
+        if self._corrected:
+            mentions = self._corrected.correct(notes, categories or [""] * len(batch), mentions)
         mentions = mentions.take(mentions.kind != NOTHING)
         return Found(notes, mentions, _segments(notes, mentions), learned)
 

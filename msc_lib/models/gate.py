@@ -13,6 +13,12 @@ _DECIDING: dict[Kind, tuple[str, ...]] = {
     "colorer": ("admission_micro_f1", "admission_macro_f1"),
     "sections": ("accuracy", "macro_f1"),
 }
+FIGURE_NAMES = {
+    "admission_micro_f1": "micro F1 by admission",
+    "admission_macro_f1": "macro F1 by admission",
+    "accuracy": "accuracy",
+    "macro_f1": "macro F1",
+}
 _COLLAPSE_MIN_SUPPORT = 10  # with fewer examples, an F1 halves by chance
 _COLLAPSE_MIN_F1 = 0.2
 _LEAP_FACTOR = 2.0  # the share of words colored may neither double nor halve
@@ -31,10 +37,11 @@ def headline(metrics: Sequence[Metric], variant: str | None = None) -> dict[str,
 
 
 def summary(kind: Kind, metrics: Sequence[Metric]) -> str:
-    models = {"candidate": None, "current": CURRENT, "ignoring the text": BASELINE}
-    scores = {title: headline(metrics, variant) for title, variant in models.items()}
+    others = {"the model that was current": headline(metrics, CURRENT), "a baseline": headline(metrics, BASELINE)}
     return " ".join(
-        f"{name}: " + ", ".join(f"{title} {each[name]:.4f}" for title, each in scores.items() if name in each) + "."
+        f"Its {FIGURE_NAMES[name]} is {headline(metrics)[name]:.3f}, against "
+        + " and ".join(f"{each[name]:.3f} for {title}" for title, each in others.items() if name in each)
+        + "."
         for name in _DECIDING[kind]
     )
 
@@ -46,7 +53,7 @@ def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, same_pre
     """
     candidate, current, baseline = headline(metrics), headline(metrics, CURRENT), headline(metrics, BASELINE)
     found = [
-        f"Its {name} does not beat the baseline that ignores the text."
+        f"Its {FIGURE_NAMES[name]} does not beat the baseline that ignores the text."
         for name in _DECIDING[kind]
         if not candidate[name] > baseline[name]
     ]
@@ -58,7 +65,7 @@ def objections(kind: Kind, metrics: Sequence[Metric], *, margin: float, same_pre
     else:
         shortfall = "not better than the current model's by"
     found += [
-        f"Its {name} is {shortfall} {abs(margin):g}."
+        f"Its {FIGURE_NAMES[name]} is {shortfall} {abs(margin):g}."
         for name in _DECIDING[kind]
         if candidate[name] < current[name] + margin
     ]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from psycopg2.sql import SQL, Identifier
 
 from msc_lib.postgres.database import Transaction, sql_file
-from msc_lib.results import summaries
+from msc_lib.results import summaries, term_corrections
 from msc_lib.results.generations import PARTITIONED, Generation, drop_generation, partition
 
 # A checksum of each list that a run can change without writing a note.
@@ -67,6 +67,8 @@ def publish_run(transaction: Transaction, own: Generation, billing: pa.Table, ke
             base=own.base,
             own=own.generation,
         )
+        corrections = term_corrections.corrections_of(transaction, own.generation)
+        term_corrections.set_corrections_of(transaction, own.base, corrections)
         drop_generation(transaction, own.generation)
     _show(transaction, shown)
     after = transaction.row(_CHECKSUMS)

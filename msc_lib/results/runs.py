@@ -15,17 +15,26 @@ State = Literal["running", "succeeded", "skipped", "failed"]
 
 
 def add_run(
-    transaction: Transaction, key: str, dag_id: str, airflow_run_id: str, parameters: dict[str, Any], *, by_hand: bool
+    transaction: Transaction,
+    key: str,
+    dag_id: str,
+    airflow_run_id: str,
+    parameters: dict[str, Any],
+    *,
+    by_hand: bool,
+    triggered_by: str | None,
 ) -> bool:
     """False when the run exists: it keeps the parameters that it started with."""
     added = transaction.run(
-        """INSERT INTO msc_data.runs (run_key, dag_id, airflow_run_id, by_hand, parameters, source_schemas)
-           VALUES (%(key)s, %(dag_id)s, %(airflow_run_id)s, %(by_hand)s, %(parameters)s, %(schemas)s)
+        """INSERT INTO msc_data.runs (run_key, dag_id, airflow_run_id, by_hand, parameters, source_schemas,
+                                      triggered_by)
+           VALUES (%(key)s, %(dag_id)s, %(airflow_run_id)s, %(by_hand)s, %(parameters)s, %(schemas)s, %(triggered_by)s)
            ON CONFLICT DO NOTHING""",
         key=key,
         dag_id=dag_id,
         airflow_run_id=airflow_run_id,
         by_hand=by_hand,
+        triggered_by=triggered_by,
         parameters=Json(parameters),
         schemas=Json(SourceSchemas().model_dump()),
     )

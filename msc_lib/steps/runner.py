@@ -23,7 +23,12 @@ log = logging.getLogger(__name__)
 
 
 def start_run(
-    connections: Connections, pipeline: Pipeline, key: str, airflow_run_id: str, typed: Mapping[str, Any] | None
+    connections: Connections,
+    pipeline: Pipeline,
+    key: str,
+    airflow_run_id: str,
+    typed: Mapping[str, Any] | None,
+    triggered_by: str | None = None,
 ) -> None:
     """Records the run with its parameters: what someone `typed`, else what the site saved, else the defaults.
 
@@ -42,7 +47,15 @@ def start_run(
             raise MscError(
                 f"{error} These saved values apply too: {_listed(applied)}. To do without one, name it in ignore_saved."
             ) from None
-        if runs.add_run(transaction, key, pipeline.dag_id, airflow_run_id, values, by_hand=typed is not None):
+        if runs.add_run(
+            transaction,
+            key,
+            pipeline.dag_id,
+            airflow_run_id,
+            values,
+            by_hand=typed is not None,
+            triggered_by=triggered_by,
+        ):
             log.info("Saved values that apply: %s.", _listed(applied))
             if set_aside := {name: value for name, value in saved.items() if name not in applied}:
                 log.info("Saved values that this run overrides or ignores: %s.", _listed(set_aside))

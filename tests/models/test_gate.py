@@ -29,8 +29,8 @@ def test_a_better_colorer_passes(candidate):
 @pytest.mark.parametrize(
     ("candidate", "objection"),
     [
-        ({"micro": 0.805}, "micro_f1 is not better"),
-        ({"macro": 0.69}, "macro_f1 is not better"),
+        ({"micro": 0.805}, "micro F1 by admission is not better"),
+        ({"macro": 0.69}, "macro F1 by admission is not better"),
         ({"heart": 0.4}, "collapses in 390-459 (0.90 to 0.40)"),
         ({"share": 0.25}, "leaps from 10.0% to 25.0%"),
         ({"share": 0.04}, "leaps from 10.0% to 4.0%"),
@@ -44,8 +44,8 @@ def test_each_rule_alone_holds_a_colorer_back(candidate, objection):
 def test_a_first_model_must_beat_the_baseline():
     metrics = colorer(None, micro=0.5) + colorer(BASELINE, 0.5, 0.2)
     [found] = objections("colorer", metrics, margin=0.01, same_preset=False)
-    assert "micro_f1 does not beat the baseline" in found
-    assert "macro_f1: candidate 0.7000, ignoring the text 0.2000." in summary("colorer", metrics)
+    assert "micro F1 by admission does not beat the baseline" in found
+    assert "Its macro F1 by admission is 0.700, against 0.200 for a baseline." in summary("colorer", metrics)
 
 
 @pytest.mark.parametrize(("accuracy", "honored", "passes"), [(0.9, 1.0, True), (0.9, 0.5, False), (0.7, 1.0, False)])

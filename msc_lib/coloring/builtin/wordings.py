@@ -53,7 +53,7 @@ class Wordings:
 
     def written(self) -> Iterator[tuple[str, Meaning]]:
         """Our own wordings. Of two that read the same, the first counts."""
-        listed = [(line, self._problem(code)) for file in self._files for code, line in file["problems"].items()]
+        listed = [(line, self.problem(code)) for file in self._files for code, line in file["problems"].items()]
         listed += [
             (line, _related(chapter))
             for file in self._files
@@ -71,7 +71,7 @@ class Wordings:
         ranked, ignored = [], self._words["icd"]["ignored_names"].split("; ")
         only_titles = tuple(self._words["icd"]["only_titles"].split())
         for diagnosis in tabular.diagnoses().values():
-            code, meaning = diagnosis.code, self._problem(diagnosis.code)
+            code, meaning = diagnosis.code, self.problem(diagnosis.code)
             for name in [diagnosis.title] + ([] if code.startswith(only_titles) else diagnosis.inclusion_terms):
                 # Under a neoplasm, most inclusion terms only name a body part.
                 if "C" <= code < "D50" and not _NAMES_A_NEOPLASM.search(name):
@@ -92,16 +92,16 @@ class Wordings:
         """The words that point to each site, and the meaning at each site of the wordings that name none."""
         file, meanings = read_toml("sites.toml"), {}
         for group in file["codes"]:
-            by_site = {site: self._problem(code) for site, code in group.items() if site != "wordings"}
+            by_site = {site: self.problem(code) for site, code in group.items() if site != "wordings"}
             meanings |= {each: by_site for pattern in group["wordings"].split(";") for each in expand(pattern)}
         return {site: words.split() for site, words in file["sites"].items()}, meanings
 
     def _sense(self, fields: dict[str, str]) -> Sense:
         code, chapter = fields.pop("code", None), fields.pop("related", None)
-        meaning = self._problem(code) if code else _related(chapter) if chapter else Meaning()
+        meaning = self.problem(code) if code else _related(chapter) if chapter else Meaning()
         return Sense(meaning, {place: cues.split() for place, cues in fields.items()})
 
-    def _problem(self, code: str) -> Meaning:
+    def problem(self, code: str) -> Meaning:
         if code in self._chapters:
             return Meaning(PROBLEM, CHAPTER_RANGES.index(self._chapters[code]), code)
         crossed = chapter_of(code, 10)

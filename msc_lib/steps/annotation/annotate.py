@@ -11,6 +11,7 @@ from msc_lib.annotator import Annotator, annotate_each
 from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, runs
 from msc_lib.results.rows import result_rows
+from msc_lib.results.term_corrections import corrections_of
 from msc_lib.sources.database_source import open_source
 from msc_lib.steps.annotation.plan import OVERTAKEN, Plan, refuse_too_many_failures, shard_file
 from msc_lib.steps.run import Run
@@ -34,7 +35,8 @@ def annotate(run: Run, shard: int) -> Counts:
 
 def _write_notes(transaction: Transaction, run: Run, generation: generations.Generation, wanted: pa.Table) -> Counts:
     versions = [registry.find_version(transaction, version) for version in generation.versions if version]
-    annotator = Annotator.from_models({version.kind: version.load(run.work.store) for version in versions})
+    models = {version.kind: version.load(run.work.store) for version in versions}
+    annotator = Annotator.from_models(models, corrections_of(transaction, generation.generation))
     plan = Plan.read(run.work)
     # PostgreSQL's default, pglz, takes longer than coloring the text does.
     transaction.run(

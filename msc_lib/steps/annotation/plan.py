@@ -1,4 +1,4 @@
-"""The first step: fixes the models, checks the source, and deals its new and changed notes into shards."""
+"""The first step: fixes the models, checks the source, and deals its new, changed and corrected notes into shards."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ import pyarrow as pa
 from msc_lib.code_version import results_version
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction
-from msc_lib.results import generations, publication, runs, source_check
+from msc_lib.results import generations, publication, runs, source_check, term_corrections
 from msc_lib.results.inventory import Inventory
 from msc_lib.sources.billing import read_billing
 from msc_lib.sources.database_source import open_source
@@ -85,19 +85,23 @@ def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | 
     outdated = inventory.list_outdated(results_version())
     kept = None if params.force else generations.kept_generation(transaction, versions)
     base = kept.generation if kept else None
+    corrections = term_corrections.current_corrections(transaction)
+    corrected = term_corrections.outdate_corrected_notes(transaction, base, corrections) if base else 0
     pending = inventory.pending(base, published)
     # Loading and then indexing beats merging more rows than there are into live indexes.
     if base and len(pending) > max(_NOTES_WORTH_A_REBUILD, publication.count_notes(transaction, base)):
         base, pending = None, inventory.pending(None, published)
     generation = generations.create_generation(transaction, run.key, base, versions, read_at)
+    term_corrections.set_corrections_of(transaction, generation, corrections)
 
-    unchanged = publication.count_notes(transaction, base) - outdated.get(base, 0) if base else 0
+    unchanged = publication.count_notes(transaction, base) - outdated.get(base, 0) - corrected if base else 0
     tolerated = int(params.max_failed_share * max(len(pending), _SMALLEST_FAILURE_SAMPLE))
     known_failures = publication.count_skipped(transaction, published, failed_only=True)
     Plan(len(pending), unchanged, removed, tolerated + known_failures).write(run.work)
     run.work.write_table(BILLING_FILE, billing.admissions.select(["hadm_id", "mimic", "chapters"]))
     return {
         "to_annotate": len(pending),
+        "for_corrections": corrected,
         "unchanged": unchanged,
         "to_remove": removed,
         "left_out": inventory.list_skipped(generation),

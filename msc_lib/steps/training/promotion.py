@@ -10,6 +10,7 @@ from msc_lib.models.metric import Metric
 from msc_lib.postgres.database import Transaction
 from msc_lib.results import publication, runs
 from msc_lib.results.generations import kept_generation
+from msc_lib.results.term_corrections import corrections_of
 from msc_lib.steps.params import GateParams, PromoteParams
 from msc_lib.steps.pipelines import MODEL_PARAMS
 from msc_lib.steps.run import Run
@@ -135,7 +136,14 @@ def _make_current(transaction: Transaction, run: Run, name: str, decision: Decis
     version = registry.find_version(transaction, name)
     version.load(run.work.store)  # refuses it if its files are damaged
     registry.record_decision(transaction, run.key, version, decision, reason)
-    if kept := kept_generation(transaction, registry.version_pair(registry.current_versions(transaction))):
+    kept = kept_generation(transaction, registry.version_pair(registry.current_versions(transaction)))
+    shown = corrections_of(transaction, publication.published_generation(transaction))
+    if kept and corrections_of(transaction, kept.generation) != shown:
+        results = (
+            "Its kept results were made with other term corrections; "
+            "the present ones stay until msc_annotate has redone the notes that those touch."
+        )
+    elif kept:
         publication.point_to(transaction, kept.generation)
         results = "Its kept results are published; msc_annotate brings them up to date."
     else:

@@ -1,0 +1,68 @@
+import pytest
+
+from msc_lib.api import Pipeline
+from msc_lib.coloring.corrections import TermCorrection, normalize_wording
+
+HEART, LUNGS = "390-459", "460-519"
+
+
+def found(corrections, text, category=None):
+    segments = Pipeline({}, corrections)(text, category).segments
+    return [(each.text, each.code or each.chapter, each.assertion) for each in segments]
+
+
+def test_a_wording_gets_a_code_a_chapter_or_no_color_and_its_assertion():
+    corrections = [
+        TermCorrection("wobbly ticker", code="I48.91"),
+        TermCorrection("pneumonia", chapter=HEART),
+        TermCorrection("asthma"),
+        TermCorrection("zorblax", chapter=LUNGS, kind="related"),
+    ]
+    note = Pipeline({}, corrections)("Has Wóbbly-ticker and asthma. No pneumonia. Takes zorblax. Anemia.")
+    assert [(each.text, each.chapter, each.code, each.kind, each.assertion) for each in note.segments] == [
+        ("Wóbbly-ticker", HEART, "I48.91", "problem", "present"),
+        ("pneumonia", HEART, None, "problem", "absent"),
+        ("zorblax", LUNGS, None, "related", "present"),
+        ("Anemia", "280-289", "D64.9", "problem", "present"),
+    ]
+    assert "I48.91" in [each.code for each in note.codes]
+
+
+@pytest.mark.parametrize(
+    ("wording", "text", "matched"),
+    [
+        ("blue sky", "Blue, sky. Blue. Sky blue\n\nsky; blue skyline; BLUE SKY and blue", ["BLUE SKY"]),
+        ("sky, blue", "sky, blue and sky blue", ["sky, blue", "sky blue"]),
+        ("ZOO", "zoo, Zoo, ZOO", ["ZOO"]),
+        ("zoo", "zoo, ZOO, seen by Dr. Zoo", ["zoo", "ZOO"]),
+        ("zoo zoo", "zoo zoo zoo", ["zoo zoo"]),
+        ("§§", "§§ zoo", []),
+        ("zoo", "", []),
+    ],
+)
+def test_what_a_wording_matches(wording, text, matched):
+    assert [each[0] for each in found([TermCorrection(wording, chapter=HEART)], text)] == matched
+
+
+def test_the_longer_wording_counts_then_the_one_for_a_category_then_the_later():
+    corrections = [
+        TermCorrection("big zoo", code="I10"),
+        TermCorrection("zoo", "Radiology", code="J18.9"),
+        TermCorrection("zoo", code="E11.9"),
+        TermCorrection("Zoo", code="N17.9"),
+    ]
+    notes = Pipeline({}, corrections).pipe(["big zoo, zoo", "zoo big", "zoo"], ["radiology ", "Nursing", "Nursing"])
+    assert [[each.code for each in note.segments] for note in notes] == [["I10", "J18.9"], ["N17.9"], ["N17.9"]]
+    assert found([TermCorrection("failure")], "Has heart failure.") == []
+
+
+def test_a_typed_wording_is_neither_a_keyword_nor_in_a_repr():
+    corrections = [TermCorrection("quixote", code="I10"), TermCorrection("pneumonia", code="J69.0")]
+    segments = Pipeline({}, corrections).annotator.annotate(["quixote, pneumonia"], [""]).coloring.segments
+    assert [segments.terms[each] for each in segments.term] == ["", "pneumonia"]
+    assert "quixote" not in repr(corrections)
+
+
+def test_spellings_that_match_alike_are_stored_alike():
+    typed = [" Heart\nFailure.", "(MS)", "GOUTY TOE", "..."]
+    assert list(map(normalize_wording, typed)) == ["heart failure", "MS", "gouty toe", ""]
