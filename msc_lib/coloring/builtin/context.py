@@ -31,7 +31,7 @@ def choose_senses(
     A `doubtful` one needs a point, or it gets UNKNOWN. A row of `cues` has three symbols: of the punctuation before
     the word, of that after it, and of its section's topic.
     """
-    symbol, _, boundary, _, note = text
+    symbol, boundary, note = text.symbol, text.boundary, text.note
     chosen, known = np.full(len(entry), UNKNOWN, np.int32), index.cues
     for match in range(len(entry)):
         start, end = first[match], after[match]
@@ -56,7 +56,7 @@ def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints) -> None:
 
     A word counts for less the farther off it is, and for less again in another sentence. `entry` changes in place.
     """
-    symbol, _, boundary, _, note = text
+    symbol, boundary, note = text.symbol, text.boundary, text.note
     votes = np.zeros(tables.sites.shape[1])
     for match in range(len(entry)):
         if tables.sited_row[entry[match]] == UNKNOWN:
@@ -85,7 +85,7 @@ def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints) -> None:
 @njit(cache=True, nogil=True)
 def take_in_sides(tables: Tables, text: Text, first: Ints, after: Ints) -> NDArray[np.int8]:
     """Each match's side, as in `Tables.side`. A match grows to take in a side among the qualifiers before it."""
-    symbol, _, boundary, _, _ = text
+    symbol, boundary = text.symbol, text.boundary
     sides = np.zeros(len(first), np.int8)
     for match in range(len(first)):
         at, earliest = first[match], max(after[match - 1] if match else 0, first[match] - _FARTHEST_SIDE)

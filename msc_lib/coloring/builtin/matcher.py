@@ -19,6 +19,7 @@ from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.result import NO_CODE
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.key_index import UNKNOWN
+from msc_lib.text.tokens import CLAUSE, SPACE
 
 
 class Matcher:
@@ -31,7 +32,8 @@ class Matcher:
     def find(self, notes: ParsedNotes) -> Mentions:
         tables = self._dictionary.tables
         symbol, alone, doubtful = self._reader.read(notes)
-        text = Text(symbol, alone, notes.boundary, notes.mark_before, notes.note)
+        may_be_wrap = (notes.boundary >= CLAUSE) & (notes.tokens.gap == SPACE)
+        text = Text(symbol, alone, notes.boundary, notes.mark_before, may_be_wrap, notes.note)
         first, after, entry = search(tables, self._index, text)
 
         ambiguous = np.flatnonzero(tables.senses[entry])

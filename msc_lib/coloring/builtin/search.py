@@ -27,9 +27,9 @@ from msc_lib.text.tokens import PAUSE
 
 Ints = NDArray[np.int32]
 _WIDEST_MATCH, _MOST_SKIPPED, _MOST_PARTIAL_MATCHES = 12, 5, 32
-# A match is worth its words, less a fee so that one long match beats two short ones. One that crosses a comma, as
-# "fracture, left hip" does, must lose to two that do not: "headache, migraine".
-_PER_WORD, _PER_MATCH, _IN_WRITTEN_ORDER, _PER_COMMA = 10, -3, 1, -6
+# A match is worth its words, less a fee so that one long match beats two short ones. One that crosses a line break
+# or a comma, as "fracture, left hip" does, must lose to two that do not: "headache, migraine".
+_PER_WORD, _PER_MATCH, _IN_WRITTEN_ORDER, _PER_BREAK = 10, -3, 1, -6
 _COMMA, _SLASH = map(ord, ",/")
 
 
@@ -50,6 +50,7 @@ class Text(NamedTuple):
     alone: Ints  # its entry as a wording of one word, or UNKNOWN
     boundary: NDArray[np.uint8]
     mark: NDArray[np.uint32]  # the character right after the token before
+    may_be_wrap: NDArray[np.bool_]  # only a line break, or a run of spaces, parts it from the token before
     note: Ints
 
 
@@ -63,7 +64,7 @@ def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
 @njit(cache=True, nogil=True)
 def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints, Ints]:
     """For each token, the problem that starts there in the best reading of all that follows: its end and its entry."""
-    symbol, alone, boundary, mark, _ = text
+    symbol, alone, boundary, mark, may_be_wrap, _ = text
     size, role, symbol_key = len(symbol), tables.role, tables.symbol_key
     worth = np.zeros(size + 1, np.int64)
     after, entry = np.zeros(size, np.int32), np.full(size, UNKNOWN, np.int32)
@@ -76,12 +77,14 @@ def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints,
         if not role[symbol[start]] & NAMES_A_PROBLEM:
             continue
         keys[0], words[0] = symbol_key[symbol[start]], 1
-        partial, commas, has_preposition = 1, 0, False
+        partial, breaks, after_comma, has_preposition = 1, 0, False, False
         for last in range(start + 1, min(start + _WIDEST_MATCH, size)):
             its_role = role[symbol[last]]
-            commas += boundary[last] >= PAUSE
-            if boundary[last] > PAUSE or commas > 1 or (boundary[last] == PAUSE and mark[last] != _COMMA):
-                break
+            if boundary[last] >= PAUSE:
+                after_comma = boundary[last] == PAUSE and mark[last] == _COMMA
+                breaks += 1
+                if breaks > 1 or not (after_comma or may_be_wrap[last]):
+                    break
             has_preposition |= its_role & PREPOSITION > 0
             if not its_role & NAMES_A_PROBLEM:
                 if its_role & MAY_BE_SKIPPED:
@@ -95,12 +98,12 @@ def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints,
                 elif partial < len(keys):  # the word may be part of the name, or only stand in it
                     keys[partial], words[partial] = key, count
                     partial += 1
-                if last + 1 - start - count > _MOST_SKIPPED or (commas and not ends_phrase):
+                if last + 1 - start - count > _MOST_SKIPPED or (after_comma and not ends_phrase):
                     continue
                 place = find_key(problems, key)
                 if place != UNKNOWN:
                     found = tables.problem_entries[place]
-                    value = worth[last + 1] + _PER_WORD * count + _PER_MATCH + _PER_COMMA * commas
+                    value = worth[last + 1] + _PER_WORD * count + _PER_MATCH + _PER_BREAK * breaks
                     in_order = tables.first_symbol[found] == symbol[start]
                     value += _IN_WRITTEN_ORDER * in_order
                     # A preposition turns the order round: "secondary to hypertension" is no secondary hypertension.
@@ -150,7 +153,7 @@ def _add_phrases(
     tables: Tables, phrases: Buckets, text: Text, problem_after: Ints, problem: Ints
 ) -> tuple[Ints, Ints, Ints]:
     """Goes through the text, and takes at each token the longest phrase that cuts no problem in two, or the problem."""
-    symbol, alone, boundary, _, _ = text
+    symbol, alone, boundary = text.symbol, text.alone, text.boundary
     first, after, entry = np.empty((3, len(symbol)), np.int32)
     count = start = 0
     while start < len(symbol):

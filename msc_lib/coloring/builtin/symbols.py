@@ -62,7 +62,7 @@ class SymbolReader:
         lower = known_spelling(word, symbols)
         capitalized = None if word in self._dictionary.given_names else lower
         mixed = next((each for each in (word.upper(), word.removesuffix("s").upper()) if each in symbols), lower)
-        # A short form keeps the "s" of its plural in lower case: "PACs" are beats, and "PACS" is an archive.
+        # A short form keeps the "s" of its plural in lower case: "PDS" is a suture, and no plural of "PD".
         in_capitals = word.upper() if word.upper() in symbols else word if len(word) < _LONGEST_SHORT_FORM else lower
         row = []
         for spelling in (lower, capitalized, mixed, in_capitals):

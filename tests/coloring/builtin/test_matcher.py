@@ -50,7 +50,7 @@ CASES = {
         "[Pain in the knee|M25.569] or the [hip|M25.559].",
     ],
     "a preposition turns the order round": ["It is secondary to [hypertension|I10]."],
-    "plurals of short forms": ["Rare [PACs|I49.1] and [PVCs|I49.3].", "Saved to PACS."],
+    "plurals of short forms": ["Rare [PACs|I49.1] and [PVCs|I49.3].", "Closed with PDS."],
     "a slip of one letter": ["Has [pnuemothorax|J93.9] and [cellulitits|L03.90]."],
     "people": ["Dr. Parkinson and Mrs Burns called.", "Ms. Doe called."],
     "a phrase that holds a problem": ["The stroke volume is normal.", "History of present illness"],
