@@ -1,6 +1,6 @@
 """Notes as HTML with our stylesheet, for the viewer and for the standalone page of `msc annotate`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 from importlib.resources import files
 
@@ -25,10 +25,12 @@ def stylesheet() -> str:
     return files(__package__).joinpath("note.css").read_text("utf-8") + "\n".join([*rules, ""])
 
 
-def render_for_reading(note: Note, around: Sequence[Layer] = (), anchor: str = "section") -> str:
+def render_for_reading(
+    note: Note, around: Sequence[Layer] = (), anchor: str = "section", title_of: Callable[[str], str] = topic_title
+) -> str:
     """Section `i` gets the id `<anchor>-<i>`. The layers `around` enclose segments and headers."""
     marks = Layer.of((each.start, each.end, _mark(each)) for each in note.segments)
-    return mark_up_note(note.text, [marks, header_layer(note), *around, _section_layer(note, anchor)], NOTE)
+    return mark_up_note(note.text, [marks, header_layer(note), *around, _section_layer(note, anchor, title_of)], NOTE)
 
 
 def render_page(notes: Iterable[tuple[str, Note]]) -> Iterator[str]:
@@ -58,12 +60,12 @@ def _mark(segment: Segment) -> Element:
     return f'<mark class="{classes}" title="{title}">', "</mark>"
 
 
-def _section_layer(note: Note, anchor: str) -> Layer:
+def _section_layer(note: Note, anchor: str, title_of: Callable[[str], str]) -> Layer:
     """Each span stops where the next section starts, so that sections and subsections form one flat layer."""
     spans = []
     for index, each in enumerate(note.sections):
         end = min([each.end, *(following.start for following in note.sections[index + 1 : index + 2])])
         level = "section" if each.parent is None else "subsection"
-        opening = f'<span id="{anchor}-{index}" class="{level}" data-topic="{escape(topic_title(each.topic))}">'
+        opening = f'<span id="{anchor}-{index}" class="{level}" data-topic="{escape(title_of(each.topic))}">'
         spans.append((each.start, end, (opening, "</span>")))
     return Layer.of(spans)

@@ -6,11 +6,24 @@ from fastapi import Depends, FastAPI
 
 from msc_lib.connections import Connections
 from msc_lib.document import Note
-from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.guard import guard, require_same_origin
 from msc_lib.viewer.note_view import view_note
-from msc_lib.viewer.pages import access_log, assets, headers, keywords, models, notes, paste, review, search
+from msc_lib.viewer.pages import (
+    access_log,
+    admissions,
+    assets,
+    headers,
+    keywords,
+    models,
+    notes,
+    paste,
+    problems,
+    review,
+    search,
+    signed_in,
+)
 from msc_lib.viewer.permissions import identify, require_administrator, require_model_reader, require_note_reader
+from msc_lib.viewer.query import read_keyword
 from msc_lib.viewer.responses import TEMPLATES, explain_failures
 
 
@@ -20,16 +33,18 @@ def create_app(connections: Callable[[], Connections]) -> FastAPI:
     app.state.connections = connections
     app.middleware("http")(guard)
     explain_failures(app)
-    for page in (search, notes, keywords, paste, headers, review):
+    for page in (search, notes, admissions, problems, keywords, paste, headers, review):
         app.include_router(page.router, dependencies=[Depends(require_note_reader)])
     app.include_router(models.router, dependencies=[Depends(require_model_reader)])
     app.include_router(access_log.router, dependencies=[Depends(require_administrator)])
     app.include_router(assets.router)
+    app.include_router(signed_in.router)
     return app
 
 
 def warm_up() -> None:
-    """Does what the first page would wait for: compiles the templates, and loads the compiled sentence splitter."""
+    """Does what the first page would wait for: compiles the templates, and loads the colorer and ICD's titles."""
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
-    view_note(Note("A note."), focus=CHAPTER_RANGES[0])
+    read_keyword("asthma", lambda words: [])
+    view_note(Note("A note."), None)

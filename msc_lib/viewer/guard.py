@@ -4,36 +4,37 @@ from urllib.parse import urlsplit
 
 from airflow.configuration import conf
 from fastapi import HTTPException, Request, Response
-from fastapi.responses import PlainTextResponse
 from starlette.middleware.base import RequestResponseEndpoint
 
-MOST_REQUEST_BYTES = 1_000_000
+from msc_lib.viewer.responses import MOST_REQUEST_BYTES, failure
+
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
-    "form-action 'self'; frame-ancestors 'self'; base-uri 'none'",
+    "connect-src 'self'; form-action 'self'; frame-ancestors 'self'; base-uri 'none'",
     # Not no-referrer, under which a browser hides the origin of our own forms.
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
+    # Patient data must not stay in a browser's cache on a shared workstation.
+    "Cache-Control": "no-store",
 }
 
 
 async def guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
     response = _refuse_body(request) or await call_next(request)
-    response.headers.update(_HEADERS)
-    # Patient data must not stay in a browser's cache on a shared workstation.
-    response.headers.setdefault("Cache-Control", "no-store")
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response
 
 
 def _refuse_body(request: Request) -> Response | None:
     """FastAPI reads a form before it checks the login, so these come first."""
     if "transfer-encoding" in request.headers:
-        return PlainTextResponse("The request must state its length.", 411)
+        return failure(request, 411, "The request must state its length.")
     if int(request.headers.get("content-length", 0)) > MOST_REQUEST_BYTES:
         message = f"The viewer takes at most {MOST_REQUEST_BYTES:,} bytes. For a longer note, use `msc annotate`."
-        return PlainTextResponse(message, 413)
+        return failure(request, 413, message)
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
-        return PlainTextResponse("The viewer takes no uploads, which would be spooled to disk.", 415)
+        return failure(request, 415, "The viewer takes no uploads, which would be spooled to disk.")
     return None
 
 

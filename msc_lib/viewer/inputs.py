@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
+from msc_lib.assertion.values import ASSERTIONS
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.results import Results, open_results
 
@@ -21,6 +22,12 @@ def _known_chapter(chapter: str) -> str:
     return chapter
 
 
+def _known_assertion(assertion: str) -> str:
+    if assertion not in (*ASSERTIONS, "any"):
+        raise ValueError(f"it must be {', '.join(ASSERTIONS)} or any")
+    return assertion
+
+
 def _results(request: Request) -> Iterator[Results]:
     with open_results(request.app.state.connections()) as results:
         yield results
@@ -28,9 +35,11 @@ def _results(request: Request) -> Iterator[Results]:
 
 Line = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]  # PostgreSQL's text has no NUL
 Number = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Page = Annotated[int, Field(ge=1, lt=2**31)]
 ChapterRange = Annotated[str, AfterValidator(_known_chapter)]
 OptionalLine = Annotated[Line | None, BeforeValidator(_none_if_blank)]
 OptionalNumber = Annotated[Number | None, BeforeValidator(_none_if_blank)]
 OptionalChapter = Annotated[ChapterRange | None, BeforeValidator(_none_if_blank)]
+OptionalAssertion = Annotated[Annotated[str, AfterValidator(_known_assertion)] | None, BeforeValidator(_none_if_blank)]
 # With this scope the transaction, and so the access log's entry, commits before the page is sent.
 PublishedResults = Annotated[Results, Depends(_results, scope="function")]

@@ -1,21 +1,24 @@
-"""One note as the pages show it: its HTML, with the sentences in focus, its legend and its outline."""
+"""One note as the pages show it: its HTML with its passages, its legend and its outline."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
-from msc_lib.document import Note, findings_by_chapter
-from msc_lib.render.legend import topic_title
-from msc_lib.render.markup import Layer
+from msc_lib.document import Note, Segment, findings_by_chapter
+from msc_lib.render.legend import CSS_CLASSES, topic_title
+from msc_lib.render.markup import Element, Layer
 from msc_lib.render.page import render_for_reading
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.sentences import boundaries, find_sentences
 from msc_lib.text.tokens import SENTENCE, tokenize
 
-_FOCUS = ('<span class="focus" tabindex="-1">', "</span>")
+Span = tuple[int, int]
 
 
 class OutlineEntry(NamedTuple):
@@ -27,18 +30,48 @@ class OutlineEntry(NamedTuple):
 @dataclass(frozen=True)
 class NoteView:
     html: Markup
-    counts: dict[str, int]  # problems that are present, by chapter, most first
+    counts: dict[str, int]  # problems that are present, by chapter, most first; 0 where it has only passages
     outline: list[OutlineEntry]
+    stops: int  # what the reader steps through: the passages in focus, or else the matches
 
 
-def view_note(note: Note, focus: str | None, anchor: str = "section") -> NoteView:
-    around = [Layer.of((start, end, _FOCUS) for start, end in sentences_in_focus(note, focus))] if focus else []
-    html = Markup(render_for_reading(note, around, anchor))
-    return NoteView(html, dict(findings_by_chapter(note).most_common()), _outline(note, anchor))
+def view_note(
+    note: Note,
+    focus: str | None,
+    title_of: Callable[[str], str] = topic_title,
+    anchor: str = "section",
+    at: Collection[int] = (),
+) -> NoteView:
+    """`at` has offsets to lead the reader to: within a passage in focus, or else where segments start."""
+    if focus:
+        passages = passages_of(note, focus)
+        layers, stops = [Layer.of(_focus_pieces(note, passages, at))], len(passages)
+    else:
+        matches = [each for each in note.segments if each.start in at]
+        layers, stops = [Layer.of(_match_spans(matches)), Layer.of(_band_pieces(note))], len(matches)
+    counts = dict(findings_by_chapter(note).most_common())
+    counts |= dict.fromkeys(sorted({each.chapter for each in note.passages} - counts.keys()), 0)
+    html = Markup(render_for_reading(note, layers, anchor, title_of))
+    return NoteView(html, counts, _outline(note, anchor, title_of), stops)
 
 
-def sentences_in_focus(note: Note, chapter: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence in which a problem of the chapter is present."""
+def view_excerpt(note: Note, start: int, end: int, segments: list[Segment]) -> Markup:
+    """A part of the note, with those of these segments that lie within it."""
+    inside = [each for each in segments if start <= each.start and each.end <= end]
+    moved = [each._replace(start=each.start - start, end=each.end - start) for each in inside]
+    return Markup(render_for_reading(Note(note.text[start:end], moved)))
+
+
+def passages_of(note: Note, chapter: str) -> list[Span]:
+    """Symptoms and older results have no passages. There, each sentence in which a problem is present serves."""
+    if passages := [(each.start, each.end) for each in note.passages if each.chapter == chapter]:
+        return passages
+    findings = [each.start for each in note.segments if each.chapter == chapter and each.is_finding]
+    sentences = sentences_of(note) if findings else []
+    return sorted({sentence_at(sentences, offset) for offset in findings})
+
+
+def sentences_of(note: Note) -> list[Span]:
     batch = TextBatch([note.text])
     tokens = tokenize(batch)
     boundary = boundaries(batch, tokens).copy()
@@ -48,18 +81,49 @@ def sentences_in_focus(note: Note, chapter: str) -> list[tuple[int, int]]:
     after_break = np.searchsorted(tokens.start, breaks)
     boundary[after_break[after_break < len(boundary)]] = SENTENCE
     sentences = find_sentences(batch, tokens, boundary)
-    findings = [each.start for each in note.segments if each.chapter == chapter and each.is_finding]
-    chosen = np.unique(np.maximum(np.searchsorted(sentences.start, findings, side="right") - 1, 0))
-    return list(zip(sentences.start[chosen].tolist(), sentences.end[chosen].tolist(), strict=True))
+    return list(zip(sentences.start.tolist(), sentences.end.tolist(), strict=True))
 
 
-def _outline(note: Note, anchor: str) -> list[OutlineEntry]:
+def sentence_at(sentences: list[Span], offset: int) -> Span:
+    return sentences[max(bisect_right(sentences, offset, key=lambda each: each[0]) - 1, 0)]
+
+
+def _match_spans(matches: list[Segment]) -> Iterator[tuple[int, int, Element]]:
+    for number, each in enumerate(matches):
+        target = "" if number else ' id="match"'
+        yield each.start, each.end, (f'<span class="match" data-stop="{number}" tabindex="-1"{target}>', "</span>")
+
+
+def _focus_pieces(note: Note, passages: list[Span], at: Collection[int]) -> Iterator[tuple[int, int, Element]]:
+    """A passage is cut where a section starts, since HTML's elements cannot overlap."""
+    wanted = min(at, default=-1)
+    cuts = sorted({wanted, *(each.start for each in note.sections)})
+    for number, (start, end) in enumerate(passages):
+        for first, after in pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]):
+            target = ' id="match"' if first == wanted else ""
+            yield first, after, (f'<span class="focus" data-stop="{number}" tabindex="-1"{target}>', "</span>")
+
+
+def _band_pieces(note: Note) -> Iterator[tuple[int, int, Element]]:
+    """Each stretch of text with the chapters whose passages hold it. static/reading.js draws the margin from them."""
+    edges = {edge for each in note.passages for edge in (each.start, each.end)}
+    cuts = sorted(edges | {each.start for each in note.sections})
+    chapters: list[list[str]] = [[] for _ in cuts[1:]]
+    for each in note.passages:
+        for piece in range(bisect_left(cuts, each.start), bisect_left(cuts, each.end)):
+            chapters[piece].append(CSS_CLASSES[each.chapter])
+    for (start, end), classes in zip(pairwise(cuts), chapters, strict=True):
+        if classes:
+            yield start, end, (f'<span data-bands="{" ".join(classes)}">', "</span>")
+
+
+def _outline(note: Note, anchor: str, title_of: Callable[[str], str]) -> list[OutlineEntry]:
     """A top-level section is listed by its topic, unless another has the same one. The rest are listed by header."""
     uses = Counter(each.topic for each in note.sections if each.parent is None)
     entries = []
     for index, each in enumerate(note.sections):
         header = (each.header or "").strip(" :")
         by_topic = each.parent is None and uses[each.topic] == 1 and each.topic != "other"
-        title = topic_title(each.topic) if by_topic or not header else header
+        title = title_of(each.topic) if by_topic or not header else header
         entries.append(OutlineEntry(f"{anchor}-{index}", title, each.parent is not None))
     return entries

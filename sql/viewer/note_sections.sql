@@ -1,5 +1,5 @@
--- The fields of `Section` after its text.
-SELECT start_offset, end_offset, header_start, header_end, topic, score, parent
+-- The note, and the fields of `Section` after its text.
+SELECT note_id, start_offset, end_offset, header_start, header_end, topic, score, parent
 FROM msc_data.note_sections
-WHERE generation = %(generation)s AND note_id = %(note_id)s
+WHERE generation = %(generation)s AND note_id = ANY(%(note_ids)s)
 ORDER BY section

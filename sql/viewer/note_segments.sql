@@ -1,5 +1,6 @@
--- The fields of `Segment` after its text. The view gives older rows, which have no assertion, one.
-SELECT start_offset, end_offset, chapter, score, negated, kind, code, assertion
-FROM msc.note_segments
-WHERE note_id = %(note_id)s
+-- The note, and the fields of `Segment` after its text.
+SELECT note_id, start_offset, end_offset, chapter, score, negated, kind, code,
+       msc_data.assertion_of(assertion, negated, topic) AS assertion
+FROM msc_data.note_segments
+WHERE generation = %(generation)s AND note_id = ANY(%(note_ids)s)
 ORDER BY start_offset

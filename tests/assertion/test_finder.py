@@ -97,7 +97,7 @@ def test_a_misspelled_key_is_refused() -> None:
 
 
 PIECES = [
-    *"no not ruled out was negative for but if mother denies 1) yes x ,:.?()[]-+".split(),
+    *["no", "not", "ruled", "out", "was", "negative", "for", "but", "if", "mother", "denies", "1)", "yes", "x", ",:.?()[]-+"],
     *",:.?()[]-+\n",
     "{+gout}",
 ]

@@ -121,7 +121,7 @@ def test_a_sentence_has_its_punctuation() -> None:
     assert sentences() == []
 
 
-PIECES = [*"no of Dr C mg 1 2 a Fever PAIN [**x**]".split(), *".,:?()-*•\n\r\t", " ", " ", "  "]
+PIECES = [*["no", "of", "Dr", "C", "mg", "1", "2", "a", "Fever", "PAIN", "[**x**]"], *".,:?()-*•\n\r\t", " ", " ", "  "]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

@@ -1,11 +1,11 @@
 import pytest
 
-from msc_lib.viewer.note_view import sentences_in_focus, view_note
+from msc_lib.viewer.note_view import passages_of, view_note
 from tests.render.examples import EVERY_LOOK, marked, section
 
 
 def in_focus(note):
-    return [note.text[start:end] for start, end in sentences_in_focus(note, "390-459")]
+    return [note.text[start:end] for start, end in passages_of(note, "390-459")]
 
 
 def test_the_legend_counts_only_problems_that_are_present():

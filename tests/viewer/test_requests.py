@@ -7,7 +7,7 @@ import pytest
 
 import msc_lib
 from msc_lib.icd.chapters import CHAPTER_RANGES
-from msc_lib.viewer.guard import MOST_REQUEST_BYTES
+from msc_lib.viewer.responses import MOST_REQUEST_BYTES
 from tests.viewer.samples import ADMISSION, AWKWARD, AWKWARD_ID, FIRST_ROW, NOTES, PATIENT
 
 pytestmark = pytest.mark.airflow

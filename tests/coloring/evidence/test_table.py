@@ -1,8 +1,8 @@
 import numpy as np
 
-from msc_lib.text.speller import Speller
 from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.subwords import Subwords
+from msc_lib.text.speller import Speller
 from msc_lib.text.words import Words
 
 

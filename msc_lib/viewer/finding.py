@@ -1,0 +1,104 @@
+"""Finds the notes that pass a search's filters, in time that does not grow with the number of notes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg2.sql import SQL, Composable, Literal
+from pydantic import BaseModel
+
+from msc_lib.viewer.inputs import Line, OptionalAssertion, OptionalChapter, OptionalLine, OptionalNumber, Page
+from msc_lib.viewer.query import Concept, Reading, read_keyword
+from msc_lib.viewer.results import Results, query
+
+PAGE_SIZE = 50
+# Counting stops after this many mentions or notes, unless the visitor asks for all.
+MOST_COUNTED = 100_000
+
+
+class Filters(BaseModel):
+    note: OptionalLine = None
+    patient: OptionalNumber = None
+    admission: OptionalNumber = None
+    category: OptionalLine = None
+    chapter: OptionalChapter = None
+    keyword: OptionalLine = None  # plain in a form, sealed in an address
+    assertion: OptionalAssertion = None  # of the keyword; None is present
+    after: Line = ""  # the last note of the page before, in the order of ids
+    page: Page = 1  # in the order of dates
+    count_all: bool = False
+
+    @property
+    def is_by_date(self) -> bool:
+        """Only one patient's notes are: MIMIC shifts the dates of each."""
+        return self.patient is not None or self.admission is not None or self.note is not None
+
+
+@dataclass(frozen=True)
+class Found:
+    notes: list[Any]  # one page
+    matches: dict[str, list[Any]]  # the keyword's segments in each of these notes
+    has_more: bool
+    count: int
+    is_exact: bool  # or else there are at least `count`
+    reading: Reading | None
+
+
+def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found:
+    # From a list of codes and terms the planner guesses thousands of times too many rows, and would read them all.
+    results.transaction.run("SET LOCAL enable_seqscan = off")
+    reading = read_keyword(keyword, lambda words: _stored_terms(results, words)) if keyword else None
+    conditions = [_condition(each, filters) for each in reading.concepts] if reading else []
+    values = filters.model_dump() | {"most": None if filters.count_all else MOST_COUNTED}
+
+    def passing(clauses: list[Composable], after: str) -> Composable:
+        if filters.chapter and not conditions:
+            clauses = [query("mentions_chapter").format(after=_literal(after))]
+        return query("passing_notes").format(mentions=SQL("\n").join(clauses), after=_literal(after))
+
+    # A note is either looked up from the rarest concept's mentions, or checked for each concept in turn.
+    counted = listed = checks = [query("has_mention").format(matches=each) for each in conditions]
+    mentions = 0
+    if conditions and not filters.is_by_date:
+        lookups = [query("notes_with_mention").format(matches=each) for each in conditions]
+        sizes = [results.rows(SQL("SELECT count(*) FROM ({}) s").format(each), **values)[0].count for each in lookups]
+        rarest = sizes.index(mentions := min(sizes))
+        counted = [SQL("AND n.note_id IN ({})").format(lookups[rarest]), *checks[:rarest], *checks[rarest + 1 :]]
+        listed = checks if mentions == values["most"] else counted
+
+    [(count,)] = results.rows(SQL("SELECT count(*) FROM ({} LIMIT %(most)s) n").format(passing(counted, "")), **values)
+    order = SQL("note_date, note_time, length(note_id), note_id" if filters.is_by_date else "note_id")
+    notes = results.rows(
+        query("find_notes").format(passing=passing(listed, filters.after), order=order),
+        **values,
+        limit=PAGE_SIZE + 1,
+        skipped=(filters.page - 1) * PAGE_SIZE,
+    )
+    matches = defaultdict(list)
+    if conditions:
+        statement = query("matching_segments").format(matches=SQL(" OR ").join(conditions))
+        for row in results.rows(statement, note_ids=[note.note_id for note in notes[:PAGE_SIZE]]):
+            matches[row.note_id].append(row)
+    is_exact = values["most"] not in (count, mentions)
+    return Found(notes[:PAGE_SIZE], matches, len(notes) > PAGE_SIZE, count, is_exact, reading)
+
+
+def _stored_terms(results: Results, words: list[str]) -> list[str]:
+    return [row.term for row in results.rows("terms_with_words", words=words)]
+
+
+def _condition(concept: Concept, filters: Filters) -> Composable:
+    return query("segment_matches").format(
+        pattern=_literal(concept.prefix and f"{concept.prefix}%"),
+        only_problems=Literal(concept.only_problems),
+        assertion=Literal(filters.assertion or "present"),
+        chapter=Literal(filters.chapter),
+        **{name: _literal(sorted(getattr(concept, name))) for name in ("codes", "terms", "terms_if_uncoded")},
+    )
+
+
+def _literal(value: str | list[str] | None) -> Literal:
+    """For a statement that has parameters too, in which psycopg2 reads a single % as the start of one."""
+    if isinstance(value, list):
+        return Literal([each.replace("%", "%%") for each in value])
+    return Literal(value and value.replace("%", "%%"))

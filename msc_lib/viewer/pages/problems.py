@@ -1,0 +1,52 @@
+"""The problem list of a patient, or of an admission."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from msc_lib.viewer.inputs import Number, PublishedResults
+from msc_lib.viewer.note_view import sentences_of
+from msc_lib.viewer.pages.admissions import admission_heading
+from msc_lib.viewer.permissions import CurrentVisitor
+from msc_lib.viewer.problem_list import list_problems, view_evidence
+from msc_lib.viewer.responses import render
+from msc_lib.viewer.results import Results
+
+router = APIRouter()
+
+
+@router.get("/patients/{mimic}/{subject_id}")
+def of_patient(
+    request: Request, results: PublishedResults, visitor: CurrentVisitor, mimic: Number, subject_id: Number
+) -> Response:
+    notes = results.rows("patient_notes", subject_id=subject_id, mimic=mimic)
+    if not notes:
+        raise HTTPException(404, "No published note belongs to this patient.")
+    problems = _problems(results, notes, visitor.name)
+    return render(request, "patient", mimic=mimic, subject_id=subject_id, notes=notes, problems=problems)
+
+
+@router.get("/admissions/{mimic}/{hadm_id}/problems")
+def of_admission(
+    request: Request, results: PublishedResults, visitor: CurrentVisitor, mimic: Number, hadm_id: Number
+) -> Response:
+    heading = admission_heading(results, mimic, hadm_id, None)
+    problems = _problems(results, heading["notes"], visitor.name)
+    return render(request, "admission_problems", **heading, problems=problems)
+
+
+def _problems(results: Results, notes: list[Any], reader: str) -> list[dict[str, Any]]:
+    """Each problem, with its evidence and the note that it comes from. `notes` are in time order."""
+    by_id = {note.note_id: note for note in notes}
+    problems = list_problems(results.rows("problem_mentions", note_ids=list(by_id)))
+    quoted = sorted({each.best.note_id for each in problems})
+    opened = dict(zip(quoted, results.open_notes(quoted, reader, "problem list"), strict=True))
+    sentences = {note_id: sentences_of(note) for note_id, note in opened.items()}
+    return [
+        {
+            "problem": each,
+            "note": by_id[each.best.note_id],
+            "evidence": view_evidence(opened[each.best.note_id], sentences[each.best.note_id], each.best.start_offset),
+        }
+        for each in problems
+    ]

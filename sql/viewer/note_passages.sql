@@ -1,0 +1,5 @@
+-- The note, and the fields of `Passage` after its text.
+SELECT note_id, start_offset, end_offset, chapter, score
+FROM msc_data.note_passages
+WHERE generation = %(generation)s AND note_id = ANY(%(note_ids)s)
+ORDER BY start_offset, chapter
