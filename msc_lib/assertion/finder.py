@@ -129,20 +129,35 @@ def _find_cues(
     tables: Tables, symbol: NDArray[np.int16], start: int, end: int, cues: _Cues, found: NDArray[np.int32]
 ) -> bool:
     """Finds a sentence's cues, and applies those that reach one mention. Says whether any opens a scope backward."""
-    bounds, candidates, pattern_steps, steps, accepts, rules = tables
+    bounds, candidates, edges, steps, accepts, rules = tables
+
+    def match(first_step: int, after_step: int, place: int, direction: int) -> int:
+        """The place past the match, or NONE. An optional step takes no symbol that the next step would take."""
+        for step in range(first_step, after_step):
+            taken = 0
+            while taken < steps[step, 2] and accepts[steps[step, 0], symbol[place]]:
+                if taken >= steps[step, 1] and step + 1 < after_step and accepts[steps[step + 1, 0], symbol[place]]:
+                    break
+                place, taken = place + direction, taken + 1
+            if taken < steps[step, 1]:
+                return NONE
+        return place
+
     at, looks_back = start, False
     while at < end:
         best, best_end, best_mention, stops = NONE, at + 1, NONE, 0
         for candidate in range(bounds[symbol[at]], bounds[symbol[at] + 1]):
             pattern = candidates[candidate]
-            rule, edges = rules[pattern], pattern_steps[pattern]
-            cue_end = _match(steps, accepts, symbol, edges[1], edges[2], at, FORWARD)
+            cue_end = match(edges[pattern, 1], edges[pattern, 2], at, FORWARD)
             if cue_end < best_end:
                 continue
-            right = _match(steps, accepts, symbol, edges[2], edges[3], cue_end, FORWARD)
-            left = _match(steps, accepts, symbol, edges[0], edges[1], at - 1, BACKWARD) if right != NONE else NONE
+            right = match(edges[pattern, 2], edges[pattern, 3], cue_end, FORWARD)
+            if right == NONE:
+                continue
+            left = match(edges[pattern, 0], edges[pattern, 1], at - 1, BACKWARD)
             if left == NONE:
                 continue
+            rule = rules[pattern]
             if best != NONE and cue_end == best_end:  # the earlier pattern wins, but stops add up
                 stops |= rule.stops if stops and rule.assertion == NONE else 0
                 continue
@@ -165,28 +180,6 @@ def _find_cues(
             found[best_mention, _OWN] = best
         at = best_end
     return looks_back
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _match(
-    steps: NDArray[np.int32],
-    accepts: NDArray[np.bool_],
-    symbol: NDArray[np.int16],
-    first_step: int,
-    after_step: int,
-    at: int,
-    direction: int,
-) -> int:
-    """The place past the match, or NONE. An optional step takes no symbol that the next step would take."""
-    for step in range(first_step, after_step):
-        taken = 0
-        while taken < steps[step, 2] and accepts[steps[step, 0], symbol[at]]:
-            if taken >= steps[step, 1] and step + 1 < after_step and accepts[steps[step + 1, 0], symbol[at]]:
-                break
-            at, taken = at + direction, taken + 1
-        if taken < steps[step, 1]:
-            return NONE
-    return at
 
 
 @njit(cache=True, nogil=True)

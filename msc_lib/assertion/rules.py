@@ -58,6 +58,7 @@ class Rules:
     words: Words
     word_symbols: NDArray[np.int16]  # for each of `words`, and last for any other
     mark_symbols: NDArray[np.int16]  # by code point; 0 for a mark that no cue has
+    qualifies: NDArray[np.bool_]  # by symbol: whether the word is read even at the head of a problem
     names: Sequence[str]  # for each pattern, its rule
     sections: Mapping[str, int]  # the assertion that a section topic gives
 
@@ -96,10 +97,13 @@ def read_rules(files: Mapping[str, str]) -> Rules:
     names, effects, runs = zip(*patterns, strict=True)
     steps = list(chain.from_iterable(chain(*runs)))
     sets = {each: row for row, each in enumerate(dict.fromkeys((step.words, step.negated) for step in steps))}
-    spellings = sorted({word for words, _ in sets for word in words} - _SPECIAL.keys())
+    grammar, qualifiers = (
+        _words([word for file in parsed.values() for word in file.get(key, "").split()], lists)
+        for key in ("grammar", "qualifiers")
+    )
+    spellings = sorted(qualifiers.union(*(words for words, _ in sets)) - _SPECIAL.keys())
     symbols = _SPECIAL | {spelling: symbol for symbol, spelling in enumerate(spellings, PARAGRAPH_END + 1)}
     words = [spelling for spelling in spellings if spelling.isalnum()]
-    grammar = _words([word for file in parsed.values() for word in file.get("grammar", "").split()], lists)
     content = [NUMBER, RELATED, *(symbols[word] for word in words if word not in grammar)]
     accepts = np.array([_accepted(each, negated, symbols, content) for each, negated in sets])
     edges = bounds_of(np.array([len(run) for each in runs for run in each]))
@@ -117,7 +121,9 @@ def read_rules(files: Mapping[str, str]) -> Rules:
         marks[ord(mark)] = symbols.get(_SAME_MARKS.get(mark, mark), 0)
     word_symbols = np.array([*(symbols[word] for word in words), OTHER_WORD], np.int16)
     topics = {topic: ASSERTIONS.index(assertion) for topic, assertion in sections.items()}
-    return Rules(tables, Words.of(words), word_symbols, marks, names, topics)
+    return Rules(
+        tables, Words.of(words), word_symbols, marks, _accepted(qualifiers, False, symbols, content), names, topics
+    )
 
 
 def _effect(name: str, rule: Mapping[str, Any]) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from msc_lib.parsed import ParsedNotes
 from msc_lib.sections.result import ABSENT
 from msc_lib.text import characters
 from msc_lib.text.compiled import njit
-from msc_lib.text.tokens import CLAUSE, HYPHEN, SENTENCE, SPACE
+from msc_lib.text.tokens import CLAUSE, HYPHEN, PAUSE, SENTENCE, SPACE
 
 _SECTION = SENTENCE + 1
 _CR, _LF, _OPEN_SQUARE = map(ord, "\r\n[")
@@ -32,7 +32,7 @@ def read_symbols(
     symbol = np.empty(len(text) + len(tokens.word) + 3 * len(notes.batch) + 1, np.int16)
     place = np.empty(len(first), np.int64)
     count = _write_notes(
-        text, notes.batch.bounds, characters.character_table(text), by.mark_symbols,
+        text, notes.batch.bounds, characters.character_table(text), by.mark_symbols, by.qualifies,
         tokens.bounds, tokens.start, tokens.end, by_word.astype(np.int16).take(tokens.word), _with_sections(notes),
         first.astype(np.int64), after.astype(np.int64), np.ascontiguousarray(is_problem), symbol, place,
     )  # fmt: skip
@@ -56,6 +56,7 @@ def _write_notes(
     text_bounds: NDArray[np.int64],
     table: NDArray[np.uint32],
     marks: NDArray[np.int16],
+    qualifies: NDArray[np.bool_],
     bounds: NDArray[np.int64],
     start: NDArray[np.int32],
     end: NDArray[np.int32],
@@ -78,13 +79,15 @@ def _write_notes(
                 mention += 1
             in_mention = mention < len(first) and first[mention] <= token
             goes_on = in_mention and first[mention] < token
-            level = boundary[token] if token > bounds[note] else HYPHEN + 1
+            level = boundary[token] if token > bounds[note] else PAUSE
             is_plain = level == SPACE or (level == HYPHEN and start[token] == since + 1)  # "r/o" reads as "r o"
             if not is_plain and not goes_on:
                 count = _write_marks(text, table, marks, since, start[token], level, symbol, count)
                 if word[token] == rules.NUMBER and symbol[count - 1] == PERIOD:  # "1. Fever. 2. Chills."
                     symbol[count - 1] = LINE_END
             since, own = end[token], word[token]
+            if in_mention and not goes_on and level == PAUSE and qualifies[own] and after[mention] > token + 1:
+                symbol[count], count = own, count + 1
             if in_mention:
                 # A related term may hold a cue, as "flu vaccine" does. A problem's words are never cues.
                 own = rules.PROBLEM if is_problem[mention] else rules.RELATED if own == OTHER_WORD else own
@@ -94,7 +97,7 @@ def _write_notes(
                     continue
             symbol[count] = own
             count += 1
-        count = _write_marks(text, table, marks, since, len(text), HYPHEN + 1, symbol, count)
+        count = _write_marks(text, table, marks, since, len(text), PAUSE, symbol, count)
         symbol[count], symbol[count + 1] = PARAGRAPH_END, END_OF_NOTE
         count += 2
     return count

@@ -16,7 +16,8 @@ _WORDS_BY_ROLE = {
     LEADING: """
         vs st lt rt hx pmhx fhx dx ddx sx approx appx bil bilat abd prev poss prob susp sig signif mod sev chr ant lat
         sup inf dist prox ext pulm resp vasc gen fam incl esp cf fig staph strep hep vit evid assoc occ occas periph sq
-        aprox izq izdo izda dcho dcha
+        cardiopulm intracran freq musc cerv thor lumb obstr abnl abn aort cong dysf insuff occl palp prod sympt syst
+        diast vert recurr intermit unilat aprox izq izdo izda dcho dcha
     """,
     # Abbreviations that often do: "5 mg. Denies fever."
     TRAILING: """
@@ -35,10 +36,10 @@ _WORDS_BY_ROLE = {
         gravida para room bed figure tipo grado
     """,
     # No sentence ends in these words.
-    DANGLING: "of and nor the an with without any than versus include includes including de del con sin ni",
-    # A few end in these: "taken to the OR", "restraints on", "Asthma: no".
+    DANGLING: "of and or nor the an with without any than versus include includes including de del con sin ni",
+    # A few end in these: "restraints on", "Asthma: no".
     MAY_DANGLE: """
-        or a no not for to in on at by from as is are was were be been has have had if but that his her their denies
+        a no not for to in on at by from as is are was were be been has have had if but that his her their denies
         denied possible probable acute chronic left right focal significant
     """,
     # Hardly a sentence begins with these words.
