@@ -129,7 +129,7 @@ def _find_cues(
     tables: Tables, symbol: NDArray[np.int16], start: int, end: int, cues: _Cues, found: NDArray[np.int32]
 ) -> bool:
     """Finds a sentence's cues, and applies those that reach one mention. Says whether any opens a scope backward."""
-    bounds, candidates, edges, steps, accepts, rules = tables
+    bounds, candidates, may_follow, edges, steps, accepts, rules = tables
 
     def match(first_step: int, after_step: int, place: int, direction: int) -> int:
         """The place past the match, or NONE. An optional step takes no symbol that the next step would take."""
@@ -148,6 +148,8 @@ def _find_cues(
         best, best_end, best_mention, stops = NONE, at + 1, NONE, 0
         for candidate in range(bounds[symbol[at]], bounds[symbol[at] + 1]):
             pattern = candidates[candidate]
+            if not may_follow[symbol[at + 1], pattern]:
+                continue
             cue_end = match(edges[pattern, 1], edges[pattern, 2], at, FORWARD)
             if cue_end < best_end:
                 continue

@@ -1,7 +1,7 @@
 """Reads the rules in `cues/*.toml` into the tables that the compiled loops search. docs/assertion.md has the format."""
 
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, product
@@ -16,18 +16,18 @@ from msc_lib.text.characters import fold
 from msc_lib.text.ragged import bounds_of
 from msc_lib.text.words import Words
 
-# The symbols that are no particular word or mark. The last three end a sentence, and no cue matches the first.
+# The symbols that the code knows. No cue matches the first, and the last three end a sentence.
 END_OF_NOTE, OTHER_WORD, NUMBER, PROBLEM, RELATED, OPEN, CLOSE, COLON, PERIOD, LINE_END, PARAGRAPH_END = range(11)
 _SPECIAL = {"_": OTHER_WORD, "0": NUMBER, "@": PROBLEM, "&": RELATED, "(": OPEN, ")": CLOSE, ":": COLON, ".": PERIOD}
 _SAME_MARKS = {"[": "(", "{": "(", "]": ")", "}": ")", "–": "-", "—": "-", "−": "-", "=": ":", "|": ":"}
-_MARKS_BELOW = 0x2800
 
 REACHES = ("mention", "phrase", "clause", "sentence")
 MENTION, PHRASE, CLAUSE, SENTENCE = range(len(REACHES))
 NONE = -1
 FORWARD, BACKWARD = 1, -1
 UNLESS_IN_LIST = 16
-_MOST_REPEATS = 6
+_REPEATS = {"?": (0, 1), "*": (0, 6)}
+_KEYS = {"cues", "after", "before", "reach", "stops", "only", "unless_in_list", "joins_list"}
 _RULE = np.dtype(
     [
         ("assertion", np.int8),  # or NONE
@@ -38,15 +38,13 @@ _RULE = np.dtype(
         ("stops", np.uint32),  # those of the scopes that it ends, shifted by UNLESS_IN_LIST if it yields to a list
     ]
 )
-_KEYS = {"cues", "after", "before", "reach", "stops", "only", "unless_in_list", "joins_list"}
 
 
 class Tables(NamedTuple):
-    """A pattern is three runs of steps: what stands before the cue (nearest first), the cue, and what follows it."""
-
     candidate_bounds: NDArray[np.int64]  # for each symbol, its part of `candidates`
     candidates: NDArray[np.int32]  # the patterns whose cue may begin with it
-    pattern_steps: NDArray[np.int32]  # for each pattern, the four edges of its runs in `steps`
+    may_follow: NDArray[np.bool_]  # by symbol and pattern: whether it may come second. This spares most matching.
+    edges: NDArray[np.int32]  # for each pattern, where the parts of its `_Pattern` begin and end in `steps`
     steps: NDArray[np.int32]  # each one's row of `accepts`, and the least and the most symbols that it takes
     accepts: NDArray[np.bool_]
     rule: NDArray[np.void]  # for each pattern
@@ -58,16 +56,22 @@ class Rules:
     words: Words
     word_symbols: NDArray[np.int16]  # for each of `words`, and last for any other
     mark_symbols: NDArray[np.int16]  # by code point; 0 for a mark that no cue has
-    qualifies: NDArray[np.bool_]  # by symbol: whether the word is read even at the head of a problem
+    qualifies: NDArray[np.bool_]  # by symbol: whether the word is read even at the head of a mention
     names: Sequence[str]  # for each pattern, its rule
     sections: Mapping[str, int]  # the assertion that a section topic gives
 
 
 class _Step(NamedTuple):
     words: frozenset[str]
-    negated: bool = False
-    least: int = 1
-    most: int = 1
+    negated: bool
+    least: int
+    most: int
+
+
+class _Pattern(NamedTuple):
+    before: list[_Step]  # nearest first
+    cue: list[_Step]
+    after: list[_Step]
 
 
 def scope_bit(assertion: int, reach: int) -> int:
@@ -77,77 +81,105 @@ def scope_bit(assertion: int, reach: int) -> int:
 @cache
 def builtin_rules() -> Rules:
     files = sorted(Path(__file__).with_name("cues").glob("*.toml"))
-    return read_rules({file.stem: file.read_text("utf-8") for file in files})
+    return read_rules({file.stem: tomllib.loads(file.read_text("utf-8")) for file in files})
 
 
-def read_rules(files: Mapping[str, str]) -> Rules:
-    """From the names and texts of TOML files, which share their lists."""
-    parsed = {name: tomllib.loads(text) for name, text in files.items()}
-    lists = {name: each for file in parsed.values() for name, each in file.get("lists", {}).items()}
-    sections = {topic: each for file in parsed.values() for topic, each in file.get("sections", {}).items()}
-    patterns = [
-        (f"{file}.{name}", _effect(f"{file}.{name}", rule), runs)
-        for file, content in parsed.items()
-        for name, rule in content.get("rules", {}).items()
-        for cue in rule["cues"]
-        for runs in _patterns(cue, lists)
-    ]
-    # Of two equally long cues, the one that asks more of its context wins.
-    patterns.sort(key=lambda each: -sum(step.least for step in each[2][0] + each[2][2]))
-    names, effects, runs = zip(*patterns, strict=True)
-    steps = list(chain.from_iterable(chain(*runs)))
-    sets = {each: row for row, each in enumerate(dict.fromkeys((step.words, step.negated) for step in steps))}
+def read_rules(files: Mapping[str, Mapping[str, Any]]) -> Rules:
+    """From the names and contents of TOML files, which share their lists."""
+    lists, sections = (
+        dict(chain(*(file.get(key, {}).items() for file in files.values()))) for key in ("lists", "sections")
+    )
     grammar, qualifiers = (
-        _words([word for file in parsed.values() for word in file.get(key, "").split()], lists)
+        _words(chain(*(file.get(key, "").split() for file in files.values())), lists)
         for key in ("grammar", "qualifiers")
     )
-    spellings = sorted(qualifiers.union(*(words for words, _ in sets)) - _SPECIAL.keys())
-    symbols = _SPECIAL | {spelling: symbol for symbol, spelling in enumerate(spellings, PARAGRAPH_END + 1)}
-    words = [spelling for spelling in spellings if spelling.isalnum()]
-    content = [NUMBER, RELATED, *(symbols[word] for word in words if word not in grammar)]
-    accepts = np.array([_accepted(each, negated, symbols, content) for each, negated in sets])
-    edges = bounds_of(np.array([len(run) for each in runs for run in each]))
-    begins_with, candidates = np.nonzero(accepts[[sets[cue[0][:2]] for _, cue, _ in runs]].T)
-    tables = Tables(
+    listed = [
+        (f"{file}.{name}", rule, pattern)
+        for file, content in files.items()
+        for name, rule in content.get("rules", {}).items()
+        for cue in rule["cues"]
+        for pattern in _patterns(cue, lists)
+    ]
+    # Of two equally long cues, the one that asks more of its context wins.
+    listed.sort(key=lambda each: -sum(step.least for step in each[2].before + each[2].after))
+    names, rules, patterns = zip(*listed, strict=True)
+
+    spellings = qualifiers.union(*(step.words for pattern in patterns for step in chain(*pattern)))
+    symbols = _SPECIAL | {each: at for at, each in enumerate(sorted(spellings - _SPECIAL.keys()), PARAGRAPH_END + 1)}
+    words = [each for each in symbols if each.isalnum()]
+    marks = {
+        ord(mark): symbols.get(_SAME_MARKS.get(mark, mark), 0) for mark in {*symbols, *_SAME_MARKS} - {*words, *"_@&."}
+    }
+    mark_symbols = np.zeros(max(marks) + 1, np.int16)
+    mark_symbols[list(marks)] = list(marks.values())
+    content_words = [NUMBER, RELATED, *(symbols[word] for word in words if word not in grammar)]
+
+    def accepted(spelled: frozenset[str], negated: bool) -> NDArray[np.bool_]:
+        row = np.zeros(len(symbols) + len((END_OF_NOTE, LINE_END, PARAGRAPH_END)), np.bool_)
+        row[[symbols[each] for each in spelled]] = True
+        row[content_words] |= row[OTHER_WORD]
+        row[[LINE_END, PARAGRAPH_END]] = row[PERIOD]
+        row ^= negated
+        row[END_OF_NOTE] = False
+        return row
+
+    return Rules(
+        tables=_tables(patterns, np.array(list(map(_effect, names, rules)), _RULE), accepted),
+        words=Words.of(words),
+        word_symbols=np.array([*(symbols[word] for word in words), OTHER_WORD], np.int16),
+        mark_symbols=mark_symbols,
+        qualifies=accepted(qualifiers, False),
+        names=names,
+        sections={topic: ASSERTIONS.index(assertion) for topic, assertion in sections.items()},
+    )
+
+
+def _tables(
+    patterns: Sequence[_Pattern], rule: NDArray[np.void], accepted: Callable[[frozenset[str], bool], NDArray[np.bool_]]
+) -> Tables:
+    steps = [step for pattern in patterns for step in chain(*pattern)]
+    rows = {each: row for row, each in enumerate(dict.fromkeys(step[:2] for step in steps))}
+    accepts = np.array([accepted(*each) for each in rows])
+    edges = bounds_of(np.array([len(part) for pattern in patterns for part in pattern]))
+    begins_with, candidates = np.nonzero(accepts[[rows[pattern.cue[0][:2]] for pattern in patterns]].T)
+    may_follow = np.ones((accepts.shape[1], len(patterns)), np.bool_)
+    for index, (_, cue, after) in enumerate(patterns):
+        for step in reversed(cue[1:] + after):
+            may_follow[:, index] = accepts[rows[step[:2]]] | (may_follow[:, index] & (step.least == 0))
+    return Tables(
         candidate_bounds=bounds_of(np.bincount(begins_with, minlength=accepts.shape[1])),
         candidates=candidates.astype(np.int32),
-        pattern_steps=edges[3 * np.arange(len(runs))[:, None] + np.arange(4)].astype(np.int32),
-        steps=np.array([(sets[step[:2]], step.least, step.most) for step in steps], np.int32),
+        may_follow=may_follow,
+        edges=edges[3 * np.arange(len(patterns))[:, None] + np.arange(4)].astype(np.int32),
+        steps=np.array([(rows[step[:2]], step.least, step.most) for step in steps], np.int32),
         accepts=accepts,
-        rule=np.array(list(effects), _RULE),
-    )
-    marks = np.zeros(_MARKS_BELOW, np.int16)
-    for mark in {*spellings, *"():", *_SAME_MARKS} - {*words}:
-        marks[ord(mark)] = symbols.get(_SAME_MARKS.get(mark, mark), 0)
-    word_symbols = np.array([*(symbols[word] for word in words), OTHER_WORD], np.int16)
-    topics = {topic: ASSERTIONS.index(assertion) for topic, assertion in sections.items()}
-    return Rules(
-        tables, Words.of(words), word_symbols, marks, _accepted(qualifiers, False, symbols, content), names, topics
+        rule=rule,
     )
 
 
 def _effect(name: str, rule: Mapping[str, Any]) -> tuple[int, ...]:
+    """As a row of `_RULE`."""
     if unknown := rule.keys() - _KEYS:
         raise ValueError(f"The rule {name} has the key {min(unknown)!r}. A rule's keys are {sorted(_KEYS)}.")
     assertion = reach = NONE
     if opened := rule.get("after") or rule.get("before"):
         assertion, reach = ASSERTIONS.index(opened), REACHES.index(rule["reach"])
-    stopped = product(
-        map(ASSERTIONS.index, rule.get("only", ASSERTIONS)), range(REACHES.index(rule.get("stops", "mention")) + 1)
-    )
-    stops = sum(scope_bit(*each) for each in stopped) << UNLESS_IN_LIST * rule.get("unless_in_list", False)
+    stopped = map(ASSERTIONS.index, rule.get("only", ASSERTIONS))
+    reaches = range(REACHES.index(rule["stops"]) + 1 if "stops" in rule else 0)
+    stops = sum(scope_bit(*each) for each in product(stopped, reaches))
+    stops <<= UNLESS_IN_LIST if rule.get("unless_in_list") else 0
     direction = BACKWARD if "before" in rule else FORWARD
     return assertion, direction, reach, rule.get("joins_list", False), scope_bit(assertion, reach), stops
 
 
-def _patterns(cue: str, lists: Mapping[str, Any]) -> Iterator[tuple[list[_Step], list[_Step], list[_Step]]]:
+def _patterns(cue: str, lists: Mapping[str, Any]) -> Iterator[_Pattern]:
     before, _, rest = cue.rpartition(" < ")
     middle, _, after = rest.partition(" > ")
     for left, steps, right in product(*(_expand(part, lists) for part in (before, middle, after))):
         # Patterns are looked up by their first symbol, so an optional first step makes two of them.
         for skipped, step in enumerate(steps):
             again = [step._replace(least=0, most=step.most - 1)] if step.most > 1 else []
-            yield left[::-1], [step._replace(least=1, most=1), *again, *steps[skipped + 1 :]], right
+            yield _Pattern(left[::-1], [step._replace(least=1, most=1), *again, *steps[skipped + 1 :]], right)
             if step.least:
                 break
 
@@ -156,29 +188,16 @@ def _expand(text: str, lists: Mapping[str, Any]) -> list[list[_Step]]:
     """Each run of steps that the text stands for. There are several if it names a list of phrases."""
     choices = []
     for part in text.split():
-        if isinstance(phrases := lists.get(part.strip("{}")), list) and part.startswith("{"):
+        if part.startswith("{") and isinstance(phrases := lists.get(part[1:-1]), list):
             choices.append([steps for phrase in phrases for steps in _expand(phrase, lists)])
             continue
-        least, most = {"?": (0, 1), "*": (0, _MOST_REPEATS)}.get(part[1:][-1:], (1, 1))
+        least, most = _REPEATS.get(part[1:][-1:], (1, 1))
         words = part if least else part[:-1]
-        negated = words.startswith("!")
-        choices.append([[_Step(_words(words.removeprefix("!").split("|"), lists), negated, least, most)]])
+        choices.append([[_Step(_words(words.removeprefix("!").split("|"), lists), words[0] == "!", least, most)]])
     return [list(chain(*choice)) for choice in product(*choices)]
 
 
-def _words(names: Sequence[str], lists: Mapping[str, Any]) -> frozenset[str]:
+def _words(names: Iterable[str], lists: Mapping[str, Any]) -> frozenset[str]:
     return frozenset().union(
         *(_words(lists[name[1:-1]].split(), lists) if name.startswith("{") else [fold(name)] for name in names)
     )
-
-
-def _accepted(
-    words: frozenset[str], negated: bool, symbols: Mapping[str, int], content: list[int]
-) -> NDArray[np.bool_]:
-    row = np.zeros(max(*symbols.values(), PARAGRAPH_END) + 1, np.bool_)
-    row[[symbols[word] for word in words]] = True
-    row[content] |= row[OTHER_WORD]
-    row[[LINE_END, PARAGRAPH_END]] = row[PERIOD]
-    row ^= negated
-    row[END_OF_NOTE] = False
-    return row

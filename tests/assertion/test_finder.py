@@ -1,5 +1,6 @@
 import re
 import time
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -87,13 +88,15 @@ def test_other_rules() -> None:
         rules.denial = {after = "absent", reach = "clause", cues = ["{kein}"]}
         rules.turn = {stops = "clause", cues = ["aber"]}
     """
-    found = explain_assertions(*parse(["Kein {-Fieber}, aber {+Husten}."]), read_rules({"german": german}))
+    found = explain_assertions(
+        *parse(["Kein {-Fieber}, aber {+Husten}."]), read_rules({"german": tomllib.loads(german)})
+    )
     assert found == [("absent", "german.denial"), ("present", "default")]
 
 
 def test_a_misspelled_key_is_refused() -> None:
     with pytest.raises(ValueError, match=r"german\.turn has the key 'stop'"):
-        read_rules({"german": 'rules.turn = {stop = "clause", cues = ["aber"]}'})
+        read_rules({"german": {"rules": {"turn": {"stop": "clause", "cues": ["aber"]}}}})
 
 
 PIECES = [
