@@ -132,14 +132,15 @@ def _find_cues(
     bounds, candidates, may_follow, edges, steps, accepts, rules = tables
 
     def match(first_step: int, after_step: int, place: int, direction: int) -> int:
-        """The place past the match, or NONE. An optional step takes no symbol that the next step would take."""
+        """The place past the match, or NONE. An optional step takes no symbol that the next required one would."""
         for step in range(first_step, after_step):
+            row, least, most, required = steps[step, 0], steps[step, 1], steps[step, 2], steps[step, 3]
             taken = 0
-            while taken < steps[step, 2] and accepts[steps[step, 0], symbol[place]]:
-                if taken >= steps[step, 1] and step + 1 < after_step and accepts[steps[step + 1, 0], symbol[place]]:
+            while taken < most and accepts[row, symbol[place]]:
+                if taken >= least and required != NONE and accepts[required, symbol[place]]:
                     break
                 place, taken = place + direction, taken + 1
-            if taken < steps[step, 1]:
+            if taken < least:
                 return NONE
         return place
 

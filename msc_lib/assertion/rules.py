@@ -45,7 +45,7 @@ class Tables(NamedTuple):
     candidates: NDArray[np.int32]  # the patterns whose cue may begin with it
     may_follow: NDArray[np.bool_]  # by symbol and pattern: whether it may come second. This spares most matching.
     edges: NDArray[np.int32]  # for each pattern, where the parts of its `_Pattern` begin and end in `steps`
-    steps: NDArray[np.int32]  # each one's row of `accepts`, and the least and the most symbols that it takes
+    steps: NDArray[np.int32]  # as `_step_rows` gives them
     accepts: NDArray[np.bool_]
     rule: NDArray[np.void]  # for each pattern
 
@@ -151,10 +151,17 @@ def _tables(
         candidates=candidates.astype(np.int32),
         may_follow=may_follow,
         edges=edges[3 * np.arange(len(patterns))[:, None] + np.arange(4)].astype(np.int32),
-        steps=np.array([(rows[step[:2]], step.least, step.most) for step in steps], np.int32),
+        steps=np.array([row for pattern in patterns for part in pattern for row in _step_rows(part, rows)], np.int32),
         accepts=accepts,
         rule=rule,
     )
+
+
+def _step_rows(steps: Sequence[_Step], rows: Mapping[tuple[frozenset[str], bool], int]) -> Iterator[tuple[int, ...]]:
+    """Each step's row of `accepts`, the least and the most symbols that it takes, and the next required step's row."""
+    for index, step in enumerate(steps):
+        required = next((rows[later[:2]] for later in steps[index + 1 :] if later.least), NONE)
+        yield rows[step[:2]], step.least, step.most, required
 
 
 def _effect(name: str, rule: Mapping[str, Any]) -> tuple[int, ...]:
