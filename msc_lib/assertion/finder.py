@@ -5,7 +5,7 @@
 3. Of the scopes around a mention, the one that is earliest in `_PRECEDENCE` wins.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,7 @@ from msc_lib.text.compiled import njit
 _VALUES = _OWN = len(ASSERTIONS)
 _PRECEDENCE = [FAMILY, _OWN, HYPOTHETICAL, ABSENT, POSSIBLE, PRESENT]
 _DEEPEST_BRACKETS = 4
+_SECOND = cast(int, np.int64(1))  # for a literal 1, numba would compile each callee twice
 _ENDS_DENIAL = scope_bit(ABSENT, CLAUSE)
 
 
@@ -73,7 +74,8 @@ def _decide(
     notes: ParsedNotes, first: NDArray[np.integer], after: NDArray[np.integer], is_problem: NDArray[np.bool_], by: Rules
 ) -> Decisions:
     symbol, place = read_symbols(notes, first, after, is_problem, by)
-    cues = _Cues(*np.full((2, len(symbol)), NONE, np.int32), np.zeros(len(symbol), np.uint32))
+    nowhere = np.full(len(symbol), NONE, np.int32)
+    cues = _Cues(mention=nowhere, pattern=nowhere.copy(), stops=np.zeros(len(symbol), np.uint32))
     cues.mention[place] = np.arange(len(place))
     found = np.full((len(place), _OWN + 1), NONE, np.int32)
     _read_sentences(by.tables, symbol, cues, found)
@@ -99,7 +101,7 @@ class _Cues(NamedTuple):
 def _read_sentences(tables: Tables, symbol: NDArray[np.int16], cues: _Cues, found: NDArray[np.int32]) -> None:
     scopes = np.empty((_DEEPEST_BRACKETS, _VALUES), np.int32)
     lead_in = np.full(_VALUES, NONE, np.int32)  # the scopes that "Denies:" leaves open for the lines below it
-    start, has_mention, has_label = np.int64(1), False, False
+    start, has_mention, has_label = _SECOND, False, False
     for end in range(1, len(symbol)):
         has_mention |= cues.mention[end] != NONE
         has_label |= symbol[end] == COLON and symbol[end - 1] != PROBLEM

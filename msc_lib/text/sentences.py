@@ -5,7 +5,7 @@ at a run of spaces that stands for a lost line break. It goes on over a hard wra
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,10 @@ _LOWER_CASE, _CAPITALIZED, _IN_CAPITALS, _DIGITS = range(4)
 # Text is wrapped at a width between the first two. A shorter line is a wrap only where its words say so.
 _NARROWEST_WRAP, _WIDEST_WRAP, _USUAL_WRAP, _NARROWEST_PROSE = 50, 135, 80, 25
 _LONGEST_ITEM = 60  # tokens from "(1)" to "(2)"
+# Numba compiles a function again for a literal argument, so counters that are passed on start from this.
+_FIRST = cast(int, np.int64(0))
 _QUESTION_MARK, _ZERO, _A, _Z = codes_of("?0az")
+_TO_LOWER_CASE = 0x20  # the bit that does so, in ASCII
 _BULLETS = codes_of("•▪●◦‣■►➢\uf0b7\uf0a7")  # the last two are Word's
 _MAY_BE_BULLETS = codes_of("-–—*#·>")
 _SIGNS = codes_of("+[☐□☑☒")  # these begin an item only at the start of a line
@@ -151,8 +154,8 @@ def _split_notes(
 @njit(cache=True, nogil=True)
 def _split(note: _Note, table: NDArray[np.uint32]) -> None:
     text, start, end, role, case, boundary = note
-    line_start = line_before = parentheses = last_item = bullet = np.int64(0)
-    opening = np.int64(0)  # the sentence's first word
+    line_start = line_before = parentheses = last_item = bullet = _FIRST
+    opening = _FIRST  # the sentence's first word
     justified = False
     for token in range(len(start)):
         since = end[token - 1] if token else 0
@@ -340,15 +343,14 @@ def _item(note: _Note, token: int, level: int, between: _Separator, parentheses:
 def _ordinal(note: _Note, token: int) -> int:
     """A token's place in a list, plus a multiple of 100 for the list's style. 0 if it can number no item."""
     text, start, end, role, _, _ = note
-    first, length = np.int64(text[start[token]]), end[token] - start[token]
-    style = 100 * (
-        2 * np.int64(text[end[token]]) + (start[token] > 0 and text[start[token] - 1] == OPENING_PARENTHESIS)
-    )
+    first, last, length = text[start[token]], text[end[token] - 1], end[token] - start[token]
+    in_parentheses = start[token] > 0 and text[start[token] - 1] == OPENING_PARENTHESIS
+    style = 100 * (2 * text[end[token]] + in_parentheses)
     if role[token] & NUMBER and length <= 2:
-        place = first - _ZERO if length == 1 else 10 * (first - _ZERO) + np.int64(text[start[token] + 1]) - _ZERO
+        place = last - _ZERO + (10 * (first - _ZERO) if length == 2 else 0)
     else:
-        place = (first | 0x20) - _A + 1 if length == 1 and _A <= first | 0x20 <= _Z else 0
-    return style + place if place else 0
+        place = (first | _TO_LOWER_CASE) - _A + 1 if length == 1 and _A <= first | _TO_LOWER_CASE <= _Z else 0
+    return int(style + place) if place else 0
 
 
 @njit(cache=True, nogil=True)

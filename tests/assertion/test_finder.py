@@ -63,7 +63,7 @@ def test_any_line_break_reads_alike(line_break: str) -> None:
 
 
 def test_sections_may_be_missing() -> None:
-    marked = ["No {-fever}. Mother had {^gout}.", "", "{+Asthma}"]
+    marked = [each for kind in PHRASES.values() for each in kind if "FAMILY HISTORY" not in each]
     assert as_read(marked, with_sections=False) == marked
 
 
@@ -99,15 +99,20 @@ def test_a_misspelled_key_is_refused() -> None:
         read_rules({"german": {"rules": {"turn": {"stop": "clause", "cues": ["aber"]}}}})
 
 
+<<<<<<< HEAD
 PIECES = [
     *["no", "not", "ruled", "out", "was", "negative", "for", "but", "if", "mother", "denies", "1)", "yes", "x", ",:.?()[]-+"],
     *",:.?()[]-+\n",
     "{+gout}",
 ]
+=======
+PIECES = ["no", "not", "ruled out", "was", "negative", "for", "but", "if", "mother", "denies", "1)", "yes", "x"]
+PIECES += [*",:.?()[]-+\n", *["{+fever}"] * 5]
+>>>>>>> 7cbd23f (Describe the assertion stage, and drop the cues that change nothing)
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.lists(st.lists(st.sampled_from([*PIECES, *["{+fever}"] * 5]), max_size=8).map(" ".join), max_size=4))
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join), max_size=4))
 def test_a_note_is_judged_alone(marked: list[str]) -> None:
     assert as_read(marked) == [as_read([each])[0] for each in marked]
 

@@ -110,6 +110,18 @@ def test_a_hard_wrap_ends_no_sentence(case: type[str]) -> None:
         assert as_cut(textwrap.fill(case(PROSE), width)).count("¦") == 1, width
 
 
+@pytest.mark.parametrize("case", [str, str.upper, str.lower])
+def test_justified_text_has_no_lost_line_breaks(case: type[str]) -> None:
+    def justified(line: str, width: int) -> str:
+        *words, last = line.split()
+        each, more = divmod(width - len(line), len(words))
+        return "".join(word + " " * (1 + each + (index < more)) for index, word in enumerate(words)) + last
+
+    for width in range(60, 90):
+        *lines, last = textwrap.wrap(case(PROSE), width)
+        assert as_cut("\n".join([*(justified(line, width) for line in lines), last])).count("¦") == 1, width
+
+
 def test_the_lesser_boundaries() -> None:
     batch = TextBatch(["One two-three, four (five): six [**Name 1**] C. diff"])
     expected = [SENTENCE, SPACE, HYPHEN, PAUSE, PARENTHESIS, CLAUSE, PAUSE, HYPHEN]
@@ -121,7 +133,7 @@ def test_a_sentence_has_its_punctuation() -> None:
     assert sentences() == []
 
 
-PIECES = [*["no", "of", "Dr", "C", "mg", "1", "2", "a", "Fever", "PAIN", "[**x**]"], *".,:?()-*•\n\r\t", " ", " ", "  "]
+PIECES = ["no", "of", "Dr", "C", "mg", "1", "2", "a", "Fever", "PAIN", "[**x**]", *".,:?()-*•\n\r\t", " ", " ", "  "]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
