@@ -99,16 +99,8 @@ def test_a_misspelled_key_is_refused() -> None:
         read_rules({"german": {"rules": {"turn": {"stop": "clause", "cues": ["aber"]}}}})
 
 
-<<<<<<< HEAD
-PIECES = [
-    *["no", "not", "ruled", "out", "was", "negative", "for", "but", "if", "mother", "denies", "1)", "yes", "x", ",:.?()[]-+"],
-    *",:.?()[]-+\n",
-    "{+gout}",
-]
-=======
 PIECES = ["no", "not", "ruled out", "was", "negative", "for", "but", "if", "mother", "denies", "1)", "yes", "x"]
 PIECES += [*",:.?()[]-+\n", *["{+fever}"] * 5]
->>>>>>> 7cbd23f (Describe the assertion stage, and drop the cues that change nothing)
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
