@@ -12,13 +12,11 @@ from msc_lib.coloring.corrections import TermCorrection
 from msc_lib.coloring.result import Coloring
 from msc_lib.coloring.serving import Colorer, builtin_colorer, open_colorer
 from msc_lib.models.files import Kind, Model
-from msc_lib.parsed import ParsedNotes
-from msc_lib.passages.finder import find_passages
+from msc_lib.passages.finder import PassageFinder
 from msc_lib.passages.result import Passages
 from msc_lib.sections.result import ABSENT, SectionLabeler, Sections
 from msc_lib.sections.serving import builtin_labeler, open_labeler
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG, TextBatch
-from msc_lib.text.tokens import tokenize
 
 
 @dataclass(frozen=True)
@@ -40,22 +38,28 @@ class Annotations:
 class Annotator:
     colorer: Colorer | None
     labeler: SectionLabeler | None
+    passage_finder: PassageFinder | None = None
+    # The paper's network colors keywords with no code, so beside it the built-in colorer reads for the passages.
+    passage_colorer: Colorer | None = None
 
     @classmethod
     def from_models(cls, models: Mapping[Kind, Model], corrections: Sequence[TermCorrection] = ()) -> "Annotator":
-        return cls(
-            open_colorer(models["colorer"], corrections) if "colorer" in models else None,
-            open_labeler(models["sections"]) if "sections" in models else None,
-        )
+        labeler = open_labeler(models["sections"]) if "sections" in models else None
+        if "colorer" not in models:
+            return cls(None, labeler)
+        colorer = open_colorer(models["colorer"], corrections)
+        passage_colorer = None if colorer.uses_vocabulary else open_colorer(builtin_colorer(), corrections)
+        return cls(colorer, labeler, PassageFinder(models["colorer"]), passage_colorer)
 
     def annotate(self, texts: Sequence[str], categories: Sequence[str]) -> Annotations:
         batch = TextBatch(texts)
         sections = self.labeler.label(batch, categories) if self.labeler else None
         if self.colorer is None:
             return Annotations(batch, None, sections)
-        coloring = self.colorer.color(batch, sections, categories)
-        passages = find_passages(ParsedNotes(batch, tokenize(batch), sections), coloring.segments)
-        return Annotations(batch, coloring, sections, passages)
+        found = self.colorer.find(batch, sections, categories)
+        coded = self.passage_colorer.find(batch, sections, categories) if self.passage_colorer else found
+        passages = self.passage_finder.find(coded) if self.passage_finder else None
+        return Annotations(batch, self.colorer.bill(found), sections, passages)
 
 
 def builtin_models() -> dict[Kind, Model]:

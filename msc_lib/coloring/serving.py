@@ -48,9 +48,15 @@ class Colorer:
         self._vocabulary, self._learned, self._billing = vocabulary, learned, billing
         self._corrected = CorrectedLayer(corrections) if corrections else None
 
+    @property
+    def uses_vocabulary(self) -> bool:
+        return self._vocabulary is not None
+
     def color(self, batch: TextBatch, sections: Sections | None = None, categories: Sequence[str] = ()) -> Coloring:
         """A note's result depends on that note alone."""
-        found = self.find(batch, sections, categories)
+        return self.bill(self.find(batch, sections, categories))
+
+    def bill(self, found: Found) -> Coloring:
         return self._billing.bill(found) if self._billing else guess_billing(found)
 
     def find(self, batch: TextBatch, sections: Sections | None = None, categories: Sequence[str] = ()) -> Found:

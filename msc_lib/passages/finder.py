@@ -3,29 +3,61 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.result import Segments
+from msc_lib.coloring.billing.serving import Found
 from msc_lib.icd.chapters import CHAPTER_RANGES
-from msc_lib.parsed import ParsedNotes
+from msc_lib.models.files import Model
+from msc_lib.passages.context import Reading, log_odds
+from msc_lib.passages.evidence import EvidenceFinder
+from msc_lib.passages.layout import Outline, beginnings
+from msc_lib.passages.lexicon import SUBJECTS
 from msc_lib.passages.result import Passages
+from msc_lib.passages.site_words import SiteWords
+from msc_lib.passages.weights import Strengths, Weights
+from msc_lib.sections.result import ABSENT
 from msc_lib.text.sentences import Sentences, find_sentences
 
-
-def find_passages(notes: ParsedNotes, segments: Segments) -> Passages:
-    sentences, bounds = find_sentences(notes.batch, notes.tokens, notes.boundary), notes.batch.bounds
-    starts = bounds[sentences.note] + sentences.start
-    sentence = np.searchsorted(starts, bounds[segments.note] + segments.start, "right") - 1
-    scores = np.zeros((len(starts), len(CHAPTER_RANGES)), np.float32)
-    np.maximum.at(scores, (sentence, segments.chapter), segments.score)
-    scores[:, CHAPTER_RANGES.index("780-799")] = 0
-    return _join(sentences, scores)
+_SYMPTOMS = CHAPTER_RANGES.index("780-799")
 
 
-def _join(sentences: Sentences, scores: NDArray[np.float32]) -> Passages:
-    chapter, sentence = np.nonzero(scores.T >= 0.5)
+class PassageFinder:
+    """A note's passages depend on that note alone."""
+
+    def __init__(self, colorer: Model, strengths: Strengths | None = None) -> None:
+        self.evidence = EvidenceFinder(strengths or Strengths(), SiteWords.of(colorer))
+
+    def find(self, found: Found) -> Passages:
+        sentences, reading = self.read(found)
+        return _join(sentences, log_odds(reading, Weights()))
+
+    def read(self, found: Found) -> tuple[Sentences, Reading]:
+        notes = found.notes
+        sentences = find_sentences(notes.batch, notes.tokens, notes.boundary)
+        outline = Outline.of(notes, sentences)
+        in_header = outline.header != ABSENT
+        sentence = np.repeat(np.arange(len(sentences.note), dtype=np.int32), sentences.after - sentences.first)
+        evidence = np.zeros((len(sentences.note), len(SUBJECTS)), np.float32)
+        headers = np.zeros((len(outline.parent), len(SUBJECTS)), np.float32)
+        for pieces in self.evidence.find(found, in_header):
+            pieces.add_to(evidence, sentence)
+            pieces.add_to(headers, outline.header)
+        evidence[:, _SYMPTOMS] = 0  # codes.toml has sent each symptom to its organ system
+        is_no_word = in_header | notes.tokens.words.is_number[notes.tokens.word]
+        return sentences, Reading(
+            bounds=np.searchsorted(sentences.note, np.arange(len(notes.batch) + 1)),
+            evidence=evidence,
+            headers=headers,
+            outline=outline,
+            begins=beginnings(notes, sentences, outline),
+            wordless=np.logical_and.reduceat(is_no_word, sentences.first),
+        )
+
+
+def _join(sentences: Sentences, odds: NDArray[np.float32]) -> Passages:
+    chapter, sentence = np.nonzero(odds.T >= 0)
     opens = np.ones(len(sentence) + 1, np.bool_)
     opens[1:-1] = (np.diff(sentence) != 1) | (np.diff(chapter) != 0) | (np.diff(sentences.note[sentence]) != 0)
     bounds = np.flatnonzero(opens)
-    score = np.add.reduceat(scores[sentence, chapter], bounds[:-1]) / np.diff(bounds)
+    score = np.add.reduceat(1 / (1 + np.exp(-odds[sentence, chapter])), bounds[:-1]) / np.diff(bounds)
     first, last, chapter = sentence[bounds[:-1]], sentence[bounds[1:] - 1], chapter[bounds[:-1]]
     order = np.argsort(first, kind="stable")
     return Passages(

@@ -34,13 +34,17 @@ class Sections:
 
     def topic_at(self, batch: TextBatch, note: NDArray[np.integer], offset: NDArray[np.integer]) -> NDArray[np.int16]:
         """The topic of the innermost section around each of these places."""
+        return np.asarray(self.topic[self.section_at(batch, note, offset)])
+
+    def section_at(self, batch: TextBatch, note: NDArray[np.integer], offset: NDArray[np.integer]) -> NDArray[np.intp]:
+        """The index of the innermost section around each of these places."""
         starts = batch.bounds[self.note] + self.start
         section = np.searchsorted(starts, batch.bounds[note] + offset, side="right") - 1
         first_of_note = np.searchsorted(self.note, note)
         # The last section to start may have ended already: then the place lies in one that encloses it.
         while (ended := (self.end[section] <= offset) & (self.parent[section] != ABSENT)).any():
             section[ended] = first_of_note[ended] + self.parent[section[ended]]
-        return np.asarray(self.topic[section])
+        return section
 
 
 class SectionLabeler(Protocol):

@@ -1,0 +1,153 @@
+"""Finds the words that tell what a sentence is about, and says which specialists a diagnosis code concerns."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache, reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msc_lib.coloring.builtin.spelling import known_spelling
+from msc_lib.coloring.builtin.wordings import expand
+from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.parsed import ParsedNotes
+from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key
+from msc_lib.text.tokens import PAUSE
+from msc_lib.text.words import EMPTY_HASH, extend_hash
+
+# What evidence can speak for: a chapter, or that the sentence is routine and concerns no specialist.
+SUBJECTS = (*CHAPTER_RANGES, "routine")
+ROUTINE = SUBJECTS.index("routine")
+NONE, HINT, LIKELY, SURE = range(4)
+Levels = NDArray[np.int8]  # one of the above for each subject
+
+_FOLDER = Path(__file__).parent / "cues"
+_LEVELS = {"hints": HINT, "likely": LIKELY, "sure": SURE}
+_NO_SYMBOL = 0
+_SHORTEST_STEM = 4
+_LONGEST_SHORT_FORM = 3  # "MAP" must be in capitals; "perrla" is no other word
+
+
+class CueMatches(NamedTuple):
+    """In order and apart. Each has the tokens from `first` up to `after`."""
+
+    first: NDArray[np.int32]
+    after: NDArray[np.int32]
+    cue: NDArray[np.int32]
+
+
+class CueWords:
+    """The cues of words.toml. `in_text` and `in_header` hold the levels of each cue."""
+
+    def __init__(self) -> None:
+        levels: dict[tuple[str, ...], Levels] = defaultdict(lambda: np.zeros((2, len(SUBJECTS)), np.int8))
+        for subject, group, words in _listed_words():
+            row = levels[words]
+            if subject in SUBJECTS:
+                its = row[int(group == "headers") :, SUBJECTS.index(subject)]
+                np.maximum(its, _LEVELS.get(group, SURE), out=its)
+        self._symbols = {word: at for at, word in enumerate(sorted({w for words in levels for w in words}), 1)}
+        self._stems = {word for word in self._symbols if "*" in word}
+        plain = {words[0] for words, its in levels.items() if len(words) == 1 and its[0].any()}
+        for word in self._symbols.keys() - self._stems:
+            # A word that is listed only as a header or in a phrase keeps what it would mean otherwise: "pupils"
+            # what "pupil" does, and "cardiac" what "cardi*" does.
+            if word not in plain and (base := known_spelling(word.lower(), plain) or self._stem_of(word.lower())):
+                np.maximum(levels[(word,)], levels[(base,)], out=levels[(word,)])
+        keys = np.array([self._key_of(words) for words in levels], np.uint64)
+        order = np.argsort(keys)
+        self._index = KeyIndex(keys[order]).buckets
+        self._longest = max(map(len, levels))
+        self.in_text, self.in_header = np.array(list(levels.values()))[order].transpose(1, 0, 2)
+        self._look_up = lru_cache(maxsize=100_000)(self._look_up_word)
+
+    def find(self, notes: ParsedNotes) -> CueMatches:
+        tokens = notes.tokens
+        symbols = np.array(list(map(self._look_up, tokens.words.strings)), np.int32).reshape(-1, 2)
+        symbol = symbols.take(2 * tokens.word + (tokens.capitals > 1))
+        symbol[notes.is_name] = _NO_SYMBOL
+        return CueMatches(*_longest_matches(self._index, self._longest, symbol, notes.boundary))
+
+    def _key_of(self, words: tuple[str, ...]) -> np.uint64:
+        return reduce(lambda key, word: np.uint64(extend_hash(key, self._symbols[word])), words, EMPTY_HASH)
+
+    def _look_up_word(self, word: str) -> tuple[int, int]:
+        """Its symbol in lower case, and in capitals."""
+        plain = self._symbols.get(known_spelling(word, self._symbols) or self._stem_of(word) or "", _NO_SYMBOL)
+        return plain, self._symbols.get(word.upper(), plain)
+
+    def _stem_of(self, word: str) -> str | None:
+        """The longest beginning or ending that is a cue: "cardi*" or "*olol"."""
+        for length in range(len(word), _SHORTEST_STEM - 1, -1):
+            for stem in (f"{word[:length]}*", f"*{word[-length:]}"):
+                if stem in self._stems:
+                    return stem
+        return None
+
+
+@cache
+def cue_words() -> CueWords:
+    return CueWords()
+
+
+def _listed_words() -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """The subject, the group and the words of each cue."""
+    for subject, groups in _read("words.toml").items():
+        for group, line in groups.items():
+            for wording in (each for pattern in line.split(";") for each in expand(pattern)):
+                is_short_form = wording.isupper() and len(wording) <= _LONGEST_SHORT_FORM and " " not in wording
+                yield subject, group, (wording,) if is_short_form else tuple(wording.lower().split())
+
+
+@njit(cache=True, nogil=True)
+def _longest_matches(
+    cues: Buckets, longest: int, symbol: NDArray[np.int32], boundary: NDArray[np.uint8]
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
+    first, after, cue = np.empty((3, len(symbol)), np.int32)
+    count = start = 0
+    while start < len(symbol):
+        key, end, found = EMPTY_HASH, start + 1, UNKNOWN
+        for last in range(start, min(start + longest, len(symbol))):
+            if symbol[last] == _NO_SYMBOL or (last > start and boundary[last] > PAUSE):
+                break
+            key = extend_hash(key, symbol[last])
+            place = find_key(cues, key)
+            if place != UNKNOWN:
+                end, found = last + 1, place
+        if found != UNKNOWN:
+            first[count], after[count], cue[count] = start, end, found
+            count += 1
+        start = end
+    return first[:count].copy(), after[:count].copy(), cue[:count].copy()
+
+
+class CueCodes:
+    """The code ranges of codes.toml."""
+
+    def __init__(self) -> None:
+        self._ranges = [
+            (subject, _LEVELS[group], span.split("-")[0], span.split("-")[-1])
+            for subject, groups in _read("codes.toml").items()
+            for group, line in groups.items()
+            for span in line.split()
+        ]
+        self.levels = lru_cache(maxsize=None)(self._levels)
+
+    def _levels(self, code: str, chapter: int) -> Levels:
+        """For a problem with this code, which is colored with this chapter."""
+        listed = [
+            (subject, level) for subject, level, low, high in self._ranges if low <= code and code[: len(high)] <= high
+        ]
+        levels = np.zeros(len(SUBJECTS), np.int8)
+        for subject, level in [*listed, (SUBJECTS[chapter], SURE)]:
+            if subject in SUBJECTS:
+                levels[SUBJECTS.index(subject)] = max(level, levels[SUBJECTS.index(subject)])
+        return np.minimum(levels, HINT) if any(subject == "vague" for subject, _ in listed) else levels
+
+
+def _read(name: str) -> Mapping[str, Mapping[str, str]]:
+    return tomllib.loads((_FOLDER / name).read_text(encoding="utf-8"))
