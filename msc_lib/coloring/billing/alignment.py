@@ -88,8 +88,10 @@ def _likely_links(
         wording, count = _count(admissions, bounds, wordings, scratch)
         prior, precision = prior_of(code, wording), count / using[wording]
         chance = settings.least_lift * len(admissions) / present.shape[0]
-        by_counts = (count > 1) & (precision > max(chance, settings.least_precision))
-        kept = np.flatnonzero(by_counts | (prior > 3 * settings.base_prior) & (precision > chance) | (prior > 0.1))
+        by_counts = (count >= settings.least_admissions) & (precision > max(chance, settings.least_precision))
+        kept = np.flatnonzero(
+            by_counts | (prior > settings.weak_prior) & (precision > chance) | (prior > settings.strong_prior)
+        )
         if len(kept) > settings.links_per_code:
             promise = prior[kept] + (count[kept] - 1) * (precision[kept] - chance) / np.sqrt(count[kept])
             kept = kept[np.argsort(-promise, kind="stable")[: settings.links_per_code]]

@@ -87,7 +87,7 @@ class Linker:
             return settings.base_prior + settings.name_prior * likeness
 
         found = align(self._sample.has_wording[admissions], billed, prior, settings, stems)
-        return found.take((found.share > settings.least_share) & (found.explained > 0.1))
+        return found.take((found.share > settings.least_share) & (found.explained > settings.least_explained))
 
     def _align_vocabulary(self, admissions: NDArray[np.intp], billed: sparse.csr_array) -> Alignment:
         """Each of the vocabulary's codes is also linked to itself, even if it was never billed."""
@@ -99,7 +99,7 @@ class Linker:
             return np.where(own[known] == code, settings.vocabulary_prior, others)
 
         found = align(present, billed, prior, settings)
-        found = found.take((found.share > settings.least_share) & (found.explained > 0.1))
+        found = found.take((found.share > settings.least_share) & (found.explained > settings.least_explained))
         rest = np.setdiff1d(np.flatnonzero(own != UNKNOWN), found.wording[found.code == own[found.wording]])
         none = np.zeros(len(rest), np.int32)
         unbilled = (rest, own[rest], none + settings.vocabulary_prior, present.sum(axis=0)[rest], none, none)

@@ -20,6 +20,7 @@ from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
 from msc_lib.text.ragged import bounds_of
 from msc_lib.text.stop_words import STOP_WORDS
+from msc_lib.text.tokens import SENTENCE
 from msc_lib.text.words import Words, intern
 
 
@@ -29,6 +30,7 @@ class Part:
 
     reading: Reading
     admission: NDArray[np.intp]  # for each note
+    patient: NDArray[np.int64]
 
 
 def indicator(rows: Iterable[Sequence[int] | NDArray[np.integer]], width: int) -> sparse.csr_array:
@@ -43,6 +45,7 @@ class Sample:
 
     def __init__(self, parts: Sequence[Part], site: SiteCodes, settings: BillingSettings) -> None:
         self.parts = parts
+        self.is_original = _original_tokens(parts, settings.shortest_copy)
         self._all_count = _bills_denials(parts, site, settings)
         self.stems, self.stem_numbers = self._count_stems(settings)
         self._stem_index = KeyIndex(self.stems.hashes)
@@ -98,9 +101,9 @@ class Sample:
         """The distinct values of each admission, from each part's values and the tokens at which they stand."""
 
         def pieces() -> Iterator[tuple[int, NDArray[Any]]]:
-            for part, (value, first, after) in zip(self.parts, of_parts, strict=True):
+            for part, original, (value, first, after) in zip(self.parts, self.is_original, of_parts, strict=True):
                 said = np.maximum(part.reading.assertion[first], part.reading.assertion[after - 1])
-                counts = (said == PRESENT) | self._all_count
+                counts = original[first] & ((said == PRESENT) | self._all_count)
                 admissions, first_note = np.unique(part.admission, return_index=True)
                 # Tokens may be out of order within a note, but never across two.
                 cuts = np.searchsorted(first[counts], part.reading.bounds[first_note[1:]])
@@ -109,6 +112,23 @@ class Sample:
         for _, group in groupby(pieces(), key=lambda piece: piece[0]):
             values = np.sort(np.concatenate([value for _, value in group]))
             yield values[np.diff(values, prepend=SKIPPED - 1) != 0]
+
+
+def _original_tokens(parts: Sequence[Part], shortest: int) -> list[NDArray[np.bool_]]:
+    """For each part's tokens, whether they are outside any long sentence that an earlier admission has too.
+
+    Text that is copied forward would make each of its words look like a sure sign of the patient's codes.
+    """
+    hashes, admissions, lengths = [], [], []
+    for part in parts:
+        reading = part.reading
+        starts = np.flatnonzero(reading.boundary == SENTENCE)
+        hashes.append(np.add.reduceat(reading.stems.hashes[reading.word], starts))
+        admissions.append(part.admission[np.searchsorted(reading.bounds, starts, side="right") - 1])
+        lengths.append(np.diff(starts, append=len(reading.word)))
+    (number, first), admission = intern(np.concatenate(hashes)), np.concatenate(admissions)
+    original = (admission[first[number]] == admission) | (np.concatenate(lengths) < shortest)
+    return list(map(np.repeat, np.split(original, np.cumsum([len(each) for each in lengths[:-1]], dtype=int)), lengths))
 
 
 def _bills_denials(parts: Sequence[Part], site: SiteCodes, settings: BillingSettings) -> bool:

@@ -24,7 +24,7 @@ _THRESHOLDS = np.arange(0.2, 0.51, 0.01)
 
 
 class Examples(NamedTuple):
-    """Candidates, each made with links that its own admission had no part in."""
+    """Candidates, each made with links that its own patient had no part in."""
 
     admission: NDArray[np.intp]
     note: NDArray[np.int32]
@@ -40,8 +40,9 @@ def train_billing(
     site = SiteCodes(codes)
     if not site.billed_count:
         return None
-    linker = Linker(Sample(parts, site, settings), site, settings)
-    examples = held_out_examples(parts, linker, seed, settings)
+    sample = Sample(parts, site, settings)
+    linker = Linker(sample, site, settings)
+    examples = held_out_examples(sample, linker, seed, settings)
     if len(np.unique(examples.billed)) < 2:
         return None
     classifier = fit_classifier(examples.features, examples.billed, seed, settings)
@@ -60,15 +61,20 @@ def train_billing(
     return Model({"billing": config}, tensors | {"billing.chapter": chapters})
 
 
-def held_out_examples(parts: Sequence[Part], linker: Linker, seed: int, settings: BillingSettings) -> Examples:
+def held_out_examples(sample: Sample, linker: Linker, seed: int, settings: BillingSettings) -> Examples:
     """A large sample needs only its first fold."""
-    rng = np.random.default_rng(seed)
-    fold_of = rng.permutation(linker.billed.shape[0]) % settings.folds
+    patient_of = np.zeros(linker.billed.shape[0], np.int64)
+    for part in sample.parts:
+        patient_of[part.admission] = part.patient
+    patients, number = np.unique(patient_of, return_inverse=True)
+    fold_of = np.random.default_rng(seed).permutation(len(patients))[number] % settings.folds
     found: list[Examples] = []
     for fold in range(settings.folds):
         links, notes_before = linker.links(np.flatnonzero(fold_of != fold)), 0
-        for part in parts:
-            note, code, features = links.candidates(part.reading, links.hits(part.reading))
+        for part, original in zip(sample.parts, sample.is_original, strict=True):
+            hits = links.hits(part.reading)
+            hits = hits._make(column[original[hits.first]] for column in hits)
+            note, code, features = links.candidates(part.reading, hits)
             kept = np.flatnonzero(fold_of[part.admission[note]] == fold)
             admission, code = part.admission[note[kept]], code[kept]
             billed = linker.billed[admission, code] if len(kept) else np.zeros(0, np.bool_)
@@ -86,7 +92,7 @@ def fit_classifier(features: Floats, billed: NDArray[np.bool_], seed: int, setti
         (settings.hidden_units,),
         alpha=settings.weight_decay,
         batch_size=batch,
-        learning_rate_init=0.003,
+        learning_rate_init=settings.learning_rate,
         max_iter=min(50, -(-settings.steps * batch // len(billed))),
         random_state=seed,
     )

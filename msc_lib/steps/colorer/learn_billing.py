@@ -49,7 +49,7 @@ def read_sample(work: Workspace, model: Model, settings: BillingSettings) -> tup
         if not parts and is_foreign(found.notes.tokens, settings):
             cognates = CognateMatcher(settings)
         admission = [numbers.setdefault(each, len(numbers)) for each in notes["admission"].to_pylist()]
-        parts.append(Part(found.reading(cognates), np.array(admission)))
+        parts.append(Part(found.reading(cognates), np.array(admission), notes["patient"].to_numpy()))
     return parts, read_admissions(work, np.array(list(numbers)))["codes"].to_pylist(), cognates is not None
 
 

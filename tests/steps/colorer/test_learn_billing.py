@@ -6,8 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from msc_lib.coloring.billing.codes import SiteCodes
+from msc_lib.coloring.billing.sample import Part, Sample
+from msc_lib.coloring.billing.settings import BillingSettings
 from msc_lib.coloring.params import ColorerParams
-from msc_lib.coloring.serving import open_colorer
+from msc_lib.coloring.serving import builtin_colorer, open_colorer
 from msc_lib.icd.codes import chapter_of
 from msc_lib.models.files import Model
 from msc_lib.steps.colorer.balance import balance
@@ -129,3 +132,19 @@ def test_serving_imports_no_training_library(spanish, tmp_path):
         "assert not {'torch', 'sklearn'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+
+
+def test_a_sentence_that_is_copied_forward_counts_only_where_it_first_stands():
+    copied, colorer = "She was seen in the clinic by her own doctor. ", open_colorer(builtin_colorer())
+    parts = [
+        Part(colorer.find(TextBatch(texts)).reading(None), np.array(admission), np.array(admission))
+        for texts, admission in (([copied, f"Has gout. {copied}"], [0, 0]), ([f"{copied}Has gout."], [1]))
+    ]
+    sample = Sample(parts, SiteCodes([["10:M109"], ["10:M109"]]), BillingSettings(small_word_share=1))
+    assert sample.has_stem.sum(axis=1).tolist() == [4, 1]
+
+
+def test_a_site_with_both_versions_is_billed_in_icd10():
+    site = SiteCodes([["9:4280", "9:4019"], ["10:I509", "10:?"]])
+    assert site.version == 10
+    assert [[site.codes[each] for each in codes] for codes in site.billed] == [["I10", "I509"], ["I509"]]
