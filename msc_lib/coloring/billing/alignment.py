@@ -40,7 +40,7 @@ class Alignment(NamedTuple):
         return np.asarray((self.billed + self.prior) / (self.admissions + 1))
 
     def take(self, rows: NDArray[np.bool_]) -> "Alignment":
-        return self._make(column[rows] for column in self)
+        return Alignment._make(column[rows] for column in self)
 
 
 def align(

@@ -11,6 +11,7 @@ from sklearn.neural_network import MLPClassifier
 
 from msc_lib.coloring.billing.codes import SiteCodes
 from msc_lib.coloring.billing.linking import Linker
+from msc_lib.coloring.billing.links import Hits
 from msc_lib.coloring.billing.sample import Part, Sample
 from msc_lib.coloring.billing.serving import Classifier
 from msc_lib.coloring.billing.settings import BillingSettings
@@ -73,7 +74,7 @@ def held_out_examples(sample: Sample, linker: Linker, seed: int, settings: Billi
         links, notes_before = linker.links(np.flatnonzero(fold_of != fold)), 0
         for part, original in zip(sample.parts, sample.is_original, strict=True):
             hits = links.hits(part.reading)
-            hits = hits._make(column[original[hits.first]] for column in hits)
+            hits = Hits._make(column[original[hits.first]] for column in hits)
             note, code, features = links.candidates(part.reading, hits)
             kept = np.flatnonzero(fold_of[part.admission[note]] == fold)
             admission, code = part.admission[note[kept]], code[kept]
