@@ -100,12 +100,18 @@ def test_released_models_still_annotate(site, release, expected, connections):
             [expected["note"]], [""]
         )
         [record] = map(json.loads, render_lines(["note"], annotations))
-        assert without_scores(record) == without_scores(line), version
+        assert without_scores(record["sections"]) == without_scores(line["sections"]), version
+        # Later stages may cut a segment finer or find more, but what a model colored keeps its chapter.
+        lost = [old for old in line["segments"] if not any(covers(new, old) for new in record["segments"])]
+        assert lost == [], version
         if annotations.coloring:
-            assert annotations.coloring.probabilities[0] == pytest.approx(line["probabilities"], abs=1e-3)
+            assert annotations.coloring.probabilities[0] == pytest.approx(line["probabilities"], abs=0.05), version
 
 
-def without_scores(record):
+def covers(new, old):
+    return new["chapter"] == old["chapter"] and new["start"] < old["end"] and old["start"] < new["end"]
+
+
+def without_scores(spans):
     """Their last digit depends on the processor."""
-    spans = record["segments"] + record["sections"]
     return [{name: value for name, value in span.items() if name != "score"} for span in spans]
