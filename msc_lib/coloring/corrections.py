@@ -19,6 +19,9 @@ from msc_lib.text.words import UNKNOWN
 
 LONGEST_WORDING = 150  # characters
 _LONGEST_SHORT_FORM = 5
+# A typed wording is note text, and readers without the text role see keywords. So its term starts with this, which
+# the viewer's search passes over and rank_keywords.sql leaves out.
+_NO_KEYWORD = " "
 
 
 class TermCorrection(NamedTuple):
@@ -56,6 +59,12 @@ def normalize_wording(wording: str) -> str:
     return trimmed if is_short_form(trimmed) else trimmed.lower()
 
 
+def spelled(wording: str) -> str:
+    """As the tokenizer spells it: "Ménière's" is "meniere s"."""
+    tokens = tokenize(TextBatch([wording]))
+    return " ".join(tokens.words.strings[word] for word in tokens.word)
+
+
 class Matches(NamedTuple):
     """In order and apart. Each has the tokens from `first` up to `after`."""
 
@@ -76,6 +85,7 @@ class CorrectedLayer:
             key=lambda index: (lengths[index], corrections[index].category is not None, index),
             reverse=True,
         )
+        self._terms = [_NO_KEYWORD + spelled(each.wording) for each in corrections]
         meanings = [each.meaning for each in corrections]
         self._kind = np.array([each.kind for each in meanings], np.int8)
         self._chapter = np.array([each.chapter for each in meanings], np.int8)
@@ -95,15 +105,15 @@ class CorrectedLayer:
             score=np.ones(len(first), np.float32),
             code=self._code[correction],
             codes=self._codes,
-            term=np.zeros(len(first), np.int32),
-            terms=[""],
+            term=correction,
+            terms=self._terms,
         )
         both = mentions.take(~ours.touch(mentions.first, mentions.after)).joined(ours)
-        # Terms become keywords, which readers without the text role see, so a typed wording is never one.
-        # A correction keeps the term that the same words had before, or has none.
+        # Words that the model had marked too keep their term, and so their place among the keywords.
         _, old, new = np.intersect1d(_spans(mentions), _spans(both), assume_unique=True, return_indices=True)
         term = both.term.copy()
-        term[new] = mentions.term[old]
+        has_term = np.array([bool(mentions.terms[each]) for each in mentions.term[old].tolist()], np.bool_)
+        term[new[has_term]] = mentions.term[old[has_term]]
         return replace(both, term=term)
 
     def find(self, notes: ParsedNotes, categories: Sequence[str]) -> Matches:

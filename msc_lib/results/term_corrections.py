@@ -7,7 +7,7 @@ from typing import Any
 from psycopg2.extras import Json
 from psycopg2.sql import SQL, Literal
 
-from msc_lib.coloring.corrections import CorrectedLayer, TermCorrection
+from msc_lib.coloring.corrections import CorrectedLayer, TermCorrection, spelled
 from msc_lib.parsed import ParsedNotes
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.text.batch import TextBatch
@@ -77,8 +77,7 @@ def possible_holders(
 
 def _like_pattern(wording: str) -> str:
     """The wording's ASCII letters and digits, as the tokenizer spells them: "Ménière's" is "%meniere%s%"."""
-    tokens = tokenize(TextBatch([wording]))
-    return re.sub("[^a-z0-9]+", "%", f" {' '.join(tokens.words.strings[word] for word in tokens.word)} ")
+    return re.sub("[^a-z0-9]+", "%", f" {spelled(wording)} ")
 
 
 def parse_stored(

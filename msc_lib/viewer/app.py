@@ -12,6 +12,7 @@ from msc_lib.viewer.pages import (
     access_log,
     admissions,
     assets,
+    corrections,
     headers,
     keywords,
     models,
@@ -33,7 +34,7 @@ def create_app(connections: Callable[[], Connections]) -> FastAPI:
     app.state.connections = connections
     app.middleware("http")(guard)
     explain_failures(app)
-    for page in (search, notes, admissions, problems, keywords, paste, headers, review):
+    for page in (search, notes, admissions, problems, keywords, paste, corrections, headers, review):
         app.include_router(page.router, dependencies=[Depends(require_note_reader)])
     app.include_router(models.router, dependencies=[Depends(require_model_reader)])
     app.include_router(access_log.router, dependencies=[Depends(require_administrator)])

@@ -21,6 +21,9 @@ _HEADLINES = {
     "calibration_error": "Calibration error",
 }
 _DIMENSIONS = ("label", "predicted", "category", "step")
+_COMPARED = {"accuracy": "Accuracy", "weighted_f1": "Weighted F1", "weighted_aroc": "Weighted AROC"}
+_NETWORKS = {"naive_bayes": "Naive Bayes", "tan": "Bayesian network (TAN)"}
+_SOURCES = {"header": "header", "content": "content", "combined": "header and content"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Report:
     f1_by_category: plots.Bars | None
     balancing: plots.Bars | None
     confusions: plots.Confusions | None
+    six_models: dict[str, dict[str, float]]  # the section paper's comparison: by model, and then by figure
 
 
 def report(metrics: Sequence[Metric]) -> Report:
@@ -45,6 +49,13 @@ def report(metrics: Sequence[Metric]) -> Report:
 
     def series(name: str, by: str, split: str = "test", variant: str | None = None) -> dict[Any, float]:
         return {getattr(metric, by): metric.value for metric in select(name, [by], split, variant)}
+
+    def compared(variant: str) -> dict[str, float]:
+        return {
+            title: metric.value
+            for name, title in _COMPARED.items()
+            for metric in select(name, split="cross_validation", variant=variant)
+        }
 
     # The F1 of a label that the test split lacks is no result, and would be drawn as a failure.
     support = series("support", "label")
@@ -71,4 +82,10 @@ def report(metrics: Sequence[Metric]) -> Report:
             }
         ),
         confusions=plots.confusions({(str(each.label), str(each.predicted)): each.value for each in confused}),
+        six_models={
+            f"{network_title}, on the {source_title}": figures
+            for network, network_title in _NETWORKS.items()
+            for source, source_title in _SOURCES.items()
+            if (figures := compared(f"{network}_{source}"))
+        },
     )

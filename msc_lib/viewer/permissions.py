@@ -24,6 +24,7 @@ class Visitor:
     reads_notes: bool
     reads_models: bool
     edits_topics: bool
+    edits_colors: bool
 
 
 def identify(request: Request, user: GetUserDep) -> Visitor:
@@ -35,6 +36,7 @@ def identify(request: Request, user: GetUserDep) -> Visitor:
         reads_notes=is_administrator or user.get_name() in _listed("note_readers"),
         reads_models=manager.is_authorized_dag(method="GET", user=user, details=DagDetails(id="msc_annotate")),
         edits_topics=manager.is_authorized_dag(method="PUT", user=user, details=DagDetails(id="msc_train_sections")),
+        edits_colors=manager.is_authorized_dag(method="PUT", user=user, details=DagDetails(id="msc_annotate")),
     )
     return visitor
 
@@ -73,6 +75,11 @@ def require_model_reader(visitor: CurrentVisitor) -> None:
 def require_topic_editor(visitor: CurrentVisitor) -> None:
     if not visitor.edits_topics:
         raise HTTPException(403, "Setting a topic needs a role that may edit the DAG msc_train_sections.")
+
+
+def require_color_editor(visitor: CurrentVisitor) -> None:
+    if not visitor.edits_colors:
+        raise HTTPException(403, "Mending a color needs a role that may edit the DAG msc_annotate.")
 
 
 def require_administrator(visitor: CurrentVisitor) -> None:

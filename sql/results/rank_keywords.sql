@@ -4,7 +4,8 @@ WITH scored AS (
     SELECT chapter, term, kind, mentions, patients,
            score_thousandths / 1000.0 / sum(mentions) OVER (PARTITION BY term) AS specificity
     FROM msc_data.term_counts
-    WHERE generation = %(generation)s
+    -- A term that starts with a space is a wording that an editor typed. It is note text, so never a keyword.
+    WHERE generation = %(generation)s AND NOT starts_with(term, ' ')
 ),
 -- A term that is a problem in some notes and related in others is listed once, as its commoner kind.
 listed AS (

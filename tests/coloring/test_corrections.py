@@ -56,10 +56,10 @@ def test_the_longer_wording_counts_then_the_one_for_a_category_then_the_later():
     assert found([TermCorrection("failure")], "Has heart failure.") == []
 
 
-def test_a_typed_wording_is_neither_a_keyword_nor_in_a_repr():
+def test_a_typed_wording_is_set_apart_from_the_models_terms_and_is_in_no_repr():
     corrections = [TermCorrection("quixote", code="I10"), TermCorrection("pneumonia", code="J69.0")]
     segments = Pipeline({}, corrections).annotator.annotate(["quixote, pneumonia"], [""]).coloring.segments
-    assert [segments.terms[each] for each in segments.term] == ["", "pneumonia"]
+    assert [segments.terms[each] for each in segments.term] == [" quixote", "pneumonia"]
     assert "quixote" not in repr(corrections)
 
 

@@ -108,6 +108,7 @@ def test_a_rollback_during_a_run(stack, site, expected):
         overtaken = stack.trigger("msc_annotate")
         reached()
         stack.trigger("msc_promote", version=shown, reason="A test.").succeed()
+    assert site.query("SELECT decided_by FROM msc.model_decisions WHERE decision = 'pinned'") == [("admin",)]
     assert overtaken.succeed().states()["publish"] == "skipped"
     until(lambda: stack.runs("msc_annotate")[earlier + 1 :])[0].succeed()  # started by the asset
     assert site.published() == before

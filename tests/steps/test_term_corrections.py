@@ -11,9 +11,15 @@ NOTES = {
     9002: "Wóbbly ticker. Asthma.",
     9003: "Wobbly, ticker tape.",
     9004: "Zoo.",
+    9005: "Has a wobbly ticker.",
 }
 OURS = "SELECT note_id, code, assertion FROM msc.note_segments WHERE note_id LIKE '900_' ORDER BY 1, start_offset"
-CORRECTED = [("9001", "I48.91", "absent"), ("9002", "I48.91", "present"), ("9002", "J45.909", "present")]
+CORRECTED = [
+    ("9001", "I48.91", "absent"),
+    ("9002", "I48.91", "present"),
+    ("9002", "J45.909", "present"),
+    ("9005", "I48.91", "present"),
+]
 
 
 def test_a_correction_redoes_only_its_notes_survives_a_rollback_and_can_be_undone(site, caplog):
@@ -31,15 +37,15 @@ def test_a_correction_redoes_only_its_notes_survives_a_rollback_and_can_be_undon
            VALUES ('wobbly ticker', NULL, 'I48.91'), ('zoo', 'Radiology', 'I10')"""
     )
     assert [each.code for each in site_pipeline(site.connections)("zoo", "Radiology").segments] == ["I10"]
-    counts = site.run("msc_annotate")
-    assert (counts["written"], counts["unchanged"]) == (2, site.value("SELECT count(*) - 2 FROM msc.notes"))
+    counts = site.run("msc_annotate", keyword_min_patients=2)
+    assert (counts["written"], counts["unchanged"]) == (3, site.value("SELECT count(*) - 3 FROM msc.notes"))
     assert site.query(OURS) == CORRECTED
-    assert not site.query("SELECT FROM msc_data.note_segments WHERE term ~ 'wobbly'")
+    assert not site.query("SELECT FROM msc.keywords WHERE word ~ 'wobbly'")
     assert site.run("msc_annotate")["written"] == 0
 
     site.run("msc_promote", version="sections-builtin", reason="A test.")
     assert site.query(OURS) == CORRECTED
-    assert site.run("msc_annotate")["written"] == 2
+    assert site.run("msc_annotate")["written"] == 3
     assert site.query(OURS) == CORRECTED
     assert site.query("SELECT DISTINCT sections_version FROM msc.notes") == [("sections-builtin",)]
     assert site.published() == site.undisturbed()
@@ -49,6 +55,6 @@ def test_a_correction_redoes_only_its_notes_survives_a_rollback_and_can_be_undon
     step("plan")
     site.query("DELETE FROM msc.term_corrections")
     step("annotate", 0), step("keywords"), step("publish")
-    assert site.run("msc_annotate")["written"] == 2
+    assert site.run("msc_annotate")["written"] == 3
     assert site.published() == before
     assert "wobbly" not in caplog.text + str(site.query("SELECT * FROM msc_data.finished_steps, msc.runs"))

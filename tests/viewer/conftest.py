@@ -34,7 +34,9 @@ def publication(servers):
 @pytest.fixture
 def published(publication):
     """Tests may add corrections, reviews and log entries. They undo any other change."""
-    publication.query("TRUNCATE msc.header_corrections, msc_data.review_answers, msc_data.note_accesses")
+    publication.query(
+        "TRUNCATE msc.header_corrections, msc.term_corrections, msc_data.review_answers, msc_data.note_accesses"
+    )
     return publication
 
 

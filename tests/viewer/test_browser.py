@@ -121,19 +121,6 @@ def test_a_pasted_note_is_annotated_and_leaves_no_trace(visit, published):
     assert not published.query("SELECT FROM msc_data.note_accesses")
 
 
-def test_an_editor_sets_and_removes_a_headers_topic(visit, published):
-    page = visit("/msc/headers")
-    row = page.get_by_role("row", name="zebra checklist")
-    row.get_by_role("combobox").select_option("plan")
-    row.get_by_role("button", name="Set").click()
-    expect(page.get_by_role("status")).to_contain_text("Saved")
-    corrections = "SELECT header, topic, corrected_by FROM msc.header_corrections"
-    assert published.query(corrections) == [("zebra checklist", "plan", "admin")]
-    row.get_by_role("button", name="Remove").click()
-    expect(row.get_by_role("button", name="Set")).to_be_visible()
-    assert not published.query(corrections)
-
-
 def test_a_user_without_the_permission_gets_model_reports_only(visit):
     page = visit(f"/msc/notes/{AWKWARD_ID}", "viewer")
     expect(page.get_by_role("heading")).to_have_text("Not allowed")

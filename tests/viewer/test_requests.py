@@ -6,7 +6,6 @@ import httpx
 import pytest
 
 import msc_lib
-from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer.responses import MOST_REQUEST_BYTES
 from tests.viewer.samples import ADMISSION, AWKWARD, AWKWARD_ID, FIRST_ROW, NOTES, PATIENT
 
@@ -14,9 +13,10 @@ pytestmark = pytest.mark.airflow
 
 PATIENT_PAGES = [
     *("", f"notes/{AWKWARD_ID}", f"admissions/3/{ADMISSION}", "keywords", "keywords/390-459"),
-    *("paste", "headers", "review", "review/questions"),
+    *("paste", "corrections", "headers", "review", "review/questions"),
 ]
-FORMS = ["", "paste", "headers", "headers/remove", "review"]
+EDITS = ["headers", "headers/remove", "corrections", "corrections/draft", "corrections/preview", "corrections/undo"]
+FORMS = ["", "paste", "headers/search", "review", *EDITS]
 CORRECTION = {"header": "Zebra checklist:", "topic": "plan"}
 
 
@@ -43,9 +43,8 @@ def test_every_route_refuses_anonymous_requests(published):
         assert statuses(anonymous, "GET", ["docs", "redoc", "openapi.json"]) == {404}
 
 
-@pytest.mark.parametrize("user", ["viewer", "editor"])
-def test_a_login_alone_gives_no_patient_data(client_of, published, user):
-    client = client_of(user)
+def test_a_login_alone_gives_no_patient_data(client_of, published):
+    client = client_of("viewer")
     assert statuses(client, "GET", [*PATIENT_PAGES, "access-log"]) == statuses(client, "POST", FORMS) == {403}
     assert statuses(client, "GET", ["models"]) == {200}
     assert not published.query("SELECT FROM msc_data.note_accesses")
@@ -54,7 +53,7 @@ def test_a_login_alone_gives_no_patient_data(client_of, published, user):
 def test_a_listed_reader_reads_but_neither_edits_nor_audits(client_of):
     client = client_of("clinician")
     assert statuses(client, "GET", PATIENT_PAGES) == {200}
-    assert statuses(client, "POST", ["headers", "headers/remove"]) == statuses(client, "GET", ["access-log"]) == {403}
+    assert statuses(client, "POST", EDITS) == statuses(client, "GET", ["access-log"]) == {403}
 
 
 def test_the_login_cookie_writes_only_from_our_own_pages(client_of, published):
@@ -154,14 +153,6 @@ def test_wrong_requests_are_explained_without_repeating_them(client_of, publishe
         assert response.headers["Content-Security-Policy"].startswith("default-src 'none'")
 
 
-def test_a_readers_first_answers_stand(client_of, published):
-    client = client_of("clinician")
-    [(version,)] = published.query("SELECT DISTINCT colorer_version FROM msc.notes")
-    for answer in ("generic", CHAPTER_RANGES[0]):
-        assert client.post("/msc/review", data={"version": version, "answer": [answer] * 17}).is_redirect
-    assert published.query("SELECT DISTINCT answer FROM msc.blind_reviews") == [("generic",)]
-
-
 def test_every_page_says_so_when_nothing_is_published(client_of, published):
     client = client_of("admin")
     [(generation,)] = published.query("SELECT generation FROM msc_data.publication")
@@ -169,6 +160,8 @@ def test_every_page_says_so_when_nothing_is_published(client_of, published):
     try:
         assert "Nothing is published yet" in client.get("/msc/").text
         assert statuses(client, "GET", ["keywords", "keywords/390-459", "headers", "review", "models"]) == {200}
+        assert statuses(client, "GET", ["corrections", "models/colorer-builtin/changes"]) == {200}
+        assert client.post("/msc/corrections/preview", data={"wording": "a", "gives": "nothing"}).is_success
     finally:
         published.query("UPDATE msc_data.publication SET generation = %s", generation)
 

@@ -1,27 +1,18 @@
 """Annotating a pasted note with the current models. Nothing of it is stored or logged."""
 
-from functools import lru_cache
 from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 
-from msc_lib.api import Pipeline
-from msc_lib.connections import Connections
-from msc_lib.store.registry import current_versions, load_models, version_pair
 from msc_lib.viewer.inputs import OptionalChapter, PublishedResults
 from msc_lib.viewer.note_view import view_note
 from msc_lib.viewer.permissions import CurrentVisitor
 from msc_lib.viewer.responses import render
 from msc_lib.viewer.sealing import seal_note, unseal_note
+from msc_lib.viewer.site_pipeline import current_pipeline
 
 router = APIRouter()
-
-
-@lru_cache(maxsize=1)
-def _pipeline(connections: Connections, versions: tuple[str | None, str | None]) -> Pipeline:
-    """`versions` is the cache's key, so that a promotion shows at once."""
-    return Pipeline(load_models(connections))
 
 
 @router.get("/paste")
@@ -41,7 +32,7 @@ def annotate(
     """The text comes as typed, or as this page sealed it, for the browser to send again after Back or a reload."""
     if not (text := unseal_note(sealed, visitor.name) if sealed else text):
         raise HTTPException(422, "There is no text. Paste a note first.")
-    nlp = _pipeline(request.app.state.connections(), version_pair(current_versions(results.transaction)))
+    nlp = current_pipeline(request, results)
     view = view_note(nlp(text), focus, results.topic_title)
     restore = urlencode({"sealed": sealed or seal_note(text, visitor.name), "focus": focus or ""})
     return render(request, "paste", text=text, view=view, focus=focus, restore=restore)

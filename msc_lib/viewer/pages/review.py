@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.viewer import blind
-from msc_lib.viewer.inputs import Line, PublishedResults
+from msc_lib.viewer.inputs import Line, OptionalLine, PublishedResults
 from msc_lib.viewer.permissions import CurrentVisitor
 from msc_lib.viewer.responses import redirect, render
 
@@ -16,10 +16,22 @@ _LONGEST_NOTE = 20_000
 
 
 @router.get("/review")
-def overview(request: Request, results: PublishedResults, visitor: CurrentVisitor) -> Response:
-    version = results.publication.colorer_version
-    answers = dict(results.rows("review_answers", version=version))
-    return render(request, "review", version=version, agreement=blind.agreement(answers), done=visitor.name in answers)
+def overview(
+    request: Request, results: PublishedResults, visitor: CurrentVisitor, version: OptionalLine = None
+) -> Response:
+    """Of the published colorer, or of the version that the reader has just reviewed."""
+    published = results.publication.colorer_version
+    answers = dict(results.rows("review_answers", version=version or published))
+    if version and visitor.name not in answers:
+        return redirect(request, "review")
+    return render(
+        request,
+        "review",
+        version=version or published,
+        published=published,
+        agreement=blind.agreement(answers),
+        done=visitor.name in answers,
+    )
 
 
 @router.get("/review/questions")
@@ -54,7 +66,15 @@ def submit(
     if not any(row.kind == "colorer" for row in results.rows("model_versions", version=version)):
         raise HTTPException(422, "There is no such colorer. Start the review again.")
     if len(answer) != len(CHAPTER_RANGES) or not set(answer) <= {*CHAPTER_RANGES, blind.GENERIC}:
-        raise HTTPException(422, "Each color needs a chapter, or “generic”. Go back and complete the review.")
+        raise HTTPException(422, "Each color needs a chapter, or “generic”. Complete the review, and send it again.")
     chapters = [CHAPTER_RANGES[chapter] for chapter in blind.shuffled_chapters(visitor.name, version)]
-    results.write("save_review", version=version, reader=visitor.name, chapters=chapters, answers=answer)
-    return redirect(request, "review")
+    stored = dict(results.rows("review_answers", version=version)).get(visitor.name)
+    if stored is None:
+        results.write("save_review", version=version, reader=visitor.name, chapters=chapters, answers=answer)
+    elif stored != dict(zip(chapters, answer, strict=True)):  # the same answers may come twice, by a double click
+        raise HTTPException(
+            409,
+            "These answers were not stored. You have already sent a review of this colorer, perhaps from another tab, "
+            "and your first answers stand. The Blind review page shows them.",
+        )
+    return redirect(request, "review", version=version)

@@ -1,1 +1,0 @@
-DELETE FROM msc.header_corrections WHERE header = %(header)s

@@ -1,0 +1,1 @@
+DELETE FROM msc.header_corrections WHERE header = ANY(%(headers)s::text[])
