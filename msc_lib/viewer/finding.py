@@ -7,6 +7,7 @@ from typing import Any
 from psycopg2.sql import SQL, Composable, Literal
 from pydantic import BaseModel
 
+from msc_lib.results.term_corrections import current_corrections
 from msc_lib.viewer.inputs import Line, OptionalAssertion, OptionalChapter, OptionalLine, OptionalNumber, Page
 from msc_lib.viewer.query import Concept, Reading, read_keyword
 from msc_lib.viewer.results import Results, query
@@ -47,7 +48,7 @@ class Found:
 def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found:
     # From a list of codes and terms the planner guesses thousands of times too many rows, and would read them all.
     results.transaction.run("SET LOCAL enable_seqscan = off")
-    reading = read_keyword(keyword, lambda words: _stored_terms(results, words)) if keyword else None
+    reading = _read(results, keyword) if keyword else None
     conditions = [_condition(each, filters) for each in reading.concepts] if reading else []
     values = filters.model_dump() | {"most": None if filters.count_all else MOST_COUNTED}
 
@@ -83,17 +84,23 @@ def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found
     return Found(notes[:PAGE_SIZE], matches, len(notes) > PAGE_SIZE, count, is_exact, reading)
 
 
-def _stored_terms(results: Results, words: list[str]) -> list[str]:
-    return [row.term for row in results.rows("terms_with_words", words=words)]
+def _read(results: Results, keyword: str) -> Reading:
+    def stored_terms(words: list[str]) -> list[str]:
+        return [row.term for row in results.rows("terms_with_words", words=words)]
+
+    return read_keyword(keyword, stored_terms, current_corrections(results.transaction))
 
 
 def _condition(concept: Concept, filters: Filters) -> Composable:
     return query("segment_matches").format(
         pattern=_literal(concept.prefix and f"{concept.prefix}%"),
-        only_problems=Literal(concept.only_problems),
+        only_problems=Literal(concept.code is not None),
         assertion=Literal(filters.assertion or "present"),
         chapter=Literal(filters.chapter),
-        **{name: _literal(sorted(getattr(concept, name))) for name in ("codes", "terms", "terms_if_uncoded")},
+        **{
+            name: _literal(sorted(getattr(concept, name)))
+            for name in ("codes", "terms", "terms_if_uncoded", "other_codes")
+        },
     )
 
 

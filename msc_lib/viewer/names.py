@@ -1,10 +1,14 @@
 """The names of problems: ICD-10-CM's titles and the vocabulary's wordings, and which of them say the same."""
 
 import re
+import tomllib
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
+from importlib.resources import files
 from threading import Lock
+from typing import Literal
 
 from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.coloring.builtin.spelling import known_spelling
@@ -12,20 +16,20 @@ from msc_lib.icd.tabular import diagnoses
 from msc_lib.text.characters import fold
 
 Words = frozenset[str]
-_TOKEN = re.compile(r"[^\W_]+|,")
+_WORD = re.compile(r"[^\W_]+")
 _POSSESSIVE, _NON = re.compile(r"['’]s\b"), re.compile(r"\bnon[- ]")
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?]")
 _LONE_S = re.compile(r"(\w+) s\b(?! p\b)")  # but for "s p", which was "s/p"
-_SMALL_WORDS = frozenset(["and", "at", "by", "due", "for", "in", "of", "on", "or", "the", "to", "with"])
+SMALL_WORDS = frozenset(["and", "at", "by", "due", "for", "in", "of", "on", "or", "the", "to", "with"])
 # What a title says only to tell its code from the more exact ones beside it.
-_SMALL_PRINT = "unspecified uncomplicated other organism type site part side female"
+_SMALL_PRINT = "unspecified uncomplicated other organism type site part side severity female"
 _DENIED = "-"
 _CATEGORY = 3  # the characters of a code that name its category
 
 
 def spaced(wording: str) -> str:
     """As the tokenizer spells a learned term: "crohn s disease"."""
-    return " ".join(word for word in _TOKEN.findall(fold(wording)) if word != ",")
+    return " ".join(_WORD.findall(fold(wording)))
 
 
 class Names:
@@ -37,9 +41,8 @@ class Names:
         self._title_words = {code: self.words(title) for code, title in self._titles.items()}
         self._codes_by_word = _index(self._title_words.items())
         self._terms_by_word = _index((term, self.words(term)) for term in set(dictionary.terms))
-        self._categories: dict[str, set[str]] = defaultdict(set)
-        for code in {*self._titles, *dictionary.codes}:
-            self._categories[code[:_CATEGORY]].add(code)
+        self._codes = sorted({*self._titles, *dictionary.codes})
+        self._kinds = tomllib.loads(files(__package__).joinpath("kinds.toml").read_text("utf-8"))
 
         meanings = Counter(dictionary.terms)
         self._terms_by_code: dict[str, list[str]] = defaultdict(list)
@@ -55,10 +58,10 @@ class Names:
     def words(self, name: str) -> Words:
         """What a name says, in any spelling and order. The "aura" of "migraine without aura" is a word of its own."""
         found, sign = set(), ""
-        for word in _TOKEN.findall(_NON.sub("non", _POSSESSIVE.sub("", fold(name)))):
-            if word in ("without", "not", ",", "with"):
-                sign = _DENIED if word in ("without", "not") else ""
-            elif word not in _SMALL_WORDS:
+        for word in _WORD.findall(_NON.sub("non", _POSSESSIVE.sub("", fold(name)))):
+            if word in ("with", "without", "not"):
+                sign = "" if word == "with" else _DENIED
+            elif word not in SMALL_WORDS:
                 if (symbol := self._known.get(word)) is None:
                     spelling = known_spelling(word, self._symbols)
                     symbol = f"#{self._symbols[spelling]}" if spelling else word
@@ -84,7 +87,11 @@ class Names:
         return next((each for each in _lineage(code) if each in self._titles and self.gist(each, asked) == gist), code)
 
     def codes_under(self, code: str) -> set[str]:
-        return {each for each in self._categories.get(code[:_CATEGORY], ()) if each.startswith(code)}
+        return set(self._codes[bisect_left(self._codes, code) : bisect_left(self._codes, f"{code}~")])
+
+    def listed(self, table: Literal["also", "not"], code: str) -> set[str]:
+        """The codes that a table of kinds.toml gives this one."""
+        return {each for start in self._kinds[table].get(code, "").split() for each in self.codes_under(start)}
 
     def codes_saying(self, words: Words) -> set[str]:
         """Those whose titles have all the words."""

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,13 +45,15 @@ def view_note(
     """`at` has offsets to lead the reader to: within a passage in focus, or else where segments start."""
     if focus:
         passages = passages_of(note, focus)
+        marked = [each for each in note.segments if each.chapter == focus]
         layers, stops = [Layer.of(_focus_pieces(note, passages, at))], len(passages)
     else:
-        matches = [each for each in note.segments if each.start in at]
+        marked = note.segments
+        matches = [each for each in marked if each.start in at]
         layers, stops = [Layer.of(_match_spans(matches)), Layer.of(_band_pieces(note))], len(matches)
     counts = dict(findings_by_chapter(note).most_common())
     counts |= dict.fromkeys(sorted({each.chapter for each in note.passages} - counts.keys()), 0)
-    html = Markup(render_for_reading(note, layers, anchor, title_of))
+    html = Markup(render_for_reading(replace(note, segments=marked), layers, anchor, title_of))
     return NoteView(html, counts, _outline(note, anchor, title_of), stops)
 
 

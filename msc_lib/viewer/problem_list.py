@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -19,9 +19,7 @@ _CONTEXT_CHARACTERS = 120
 @dataclass(frozen=True)
 class Problem:
     family: str | None  # the code under which all its mentions stand
-    code: str | None  # the most exact one that fits those with the strongest assertion
-    title: str
-    kinds: dict[str, str | None]  # the more exact codes with the strongest assertion, and their titles
+    codes: list[str]  # of those with the strongest assertion
     mentions: dict[str, int]  # by assertion, the strongest first
     best: Any  # the latest mention with the strongest assertion: a row of problem_mentions.sql
 
@@ -30,41 +28,42 @@ class Problem:
         return str(self.best.assertion)
 
 
+class Evidence(NamedTuple):
+    # In the note's own words. ICD's title may say more than the note does: E11.9 is "without complications".
+    name: str
+    html: Markup
+
+
 def list_problems(rows: Sequence[Any]) -> list[Problem]:
-    """From the rows of problem_mentions.sql, in the order of chapters and then the most mentioned first.
+    """From the rows of problem_mentions.sql, in the order of chapters and codes.
 
     Notes that say both "heart failure" and "diastolic heart failure" speak of one problem.
     """
-    widest = {row.code: names().widest_code(row.code) for row in rows if row.code}
-    heads = sorted(set(widest.values()), key=len)
+    families = sorted({_family(row.code) for row in rows if row.code}, key=len)
     grouped = defaultdict(list)
     for row in rows:
-        grouped[row.code and next(head for head in heads if row.code.startswith(head)), row.uncoded_term].append(row)
-    problems = [_problem(code, its_rows) for (code, _), its_rows in grouped.items()]
-    return sorted(problems, key=lambda each: (each.best.chapter, -each.mentions[each.assertion], each.title))
+        family = row.code and next(each for each in families if row.code.startswith(each))
+        grouped[family, row.uncoded_term].append(row)
+    problems = [_problem(family, its_rows) for (family, _), its_rows in grouped.items()]
+    return sorted(problems, key=lambda each: (each.best.chapter, each.family or "~", each.best.term))
 
 
-def _problem(head: str | None, rows: list[Any]) -> Problem:
+def _family(code: str) -> str:
+    """Not a category such as "Other diseases of liver", whose codes are different problems."""
+    widest = names().widest_code(code)
+    return code if names().is_catch_all(widest) else widest
+
+
+def _problem(family: str | None, rows: list[Any]) -> Problem:
     mentions: Counter[str] = Counter()
     for row in sorted(rows, key=lambda row: _STRENGTH.index(row.assertion)):
         mentions[row.assertion] += row.mentions
     strongest = [row for row in rows if row.assertion == next(iter(mentions))]
-    best = max(strongest, key=lambda row: row.recency)
-    codes = sorted({row.code for row in strongest if row.code})
-    code = codes[0] if len(codes) == 1 else head
-    # The title of a catch-all code tells a reader nothing, so the notes' own name comes first.
-    if code is None or names().is_catch_all(code):
-        term = names().with_apostrophes(best.term)
-        title, kinds = term[:1].upper() + term[1:], codes
-    else:
-        title, kinds = (
-            names().title(code),
-            [each for each in codes if names().widest_code(each) != head and each != code],
-        )
-    return Problem(head, code, title, {each: names().title(each) for each in kinds}, dict(mentions), best)
+    best = max(strongest, key=lambda row: (row.recency, len(row.term)))
+    return Problem(family, sorted({row.code for row in strongest if row.code}), dict(mentions), best)
 
 
-def view_evidence(note: Note, sentences: list[Span], offset: int) -> Markup:
+def view_evidence(note: Note, sentences: list[Span], offset: int) -> Evidence:
     """The sentence around the mention that starts there. A long one is cut between words."""
     [mention] = [each for each in note.segments if each.start == offset]
     since, until = sentence_at(sentences, mention.start)[0], sentence_at(sentences, mention.end - 1)[1]
@@ -74,4 +73,6 @@ def view_evidence(note: Note, sentences: list[Span], offset: int) -> Markup:
     if end - mention.end > _CONTEXT_CHARACTERS:
         end = max(note.text.rfind(" ", mention.end, mention.end + _CONTEXT_CHARACTERS), mention.end)
     cuts = " cut-before" * (start > since) + " cut-after" * (end < until)
-    return Markup('<div class="evidence{}">{}</div>').format(cuts, view_excerpt(note, start, end, [mention]))
+    name = " ".join(mention.text.split())
+    html = Markup('<div class="evidence{}">{}</div>').format(cuts, view_excerpt(note, start, end, [mention]))
+    return Evidence(name[:1].upper() + name[1:], html)

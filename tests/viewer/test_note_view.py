@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from msc_lib.document import Passage
 from msc_lib.viewer.note_view import passages_of, view_note
 from tests.render.examples import EVERY_LOOK, marked, section
 
@@ -23,7 +26,7 @@ def test_the_legend_counts_only_problems_that_are_present():
         ("...", []),
     ],
 )
-def test_whole_sentences_of_the_chapter_stand_out(text, sentences):
+def test_sentences_stand_in_where_a_chapter_has_no_passages(text, sentences):
     assert in_focus(marked(text)) == sentences
 
 
@@ -35,3 +38,26 @@ def test_a_sentence_holds_no_top_level_header():
 def test_a_subsections_header_stays_with_its_sentence():
     note = marked("FHX: Mother: [390-459 stroke]", [section(0, 19, (0, 3)), section(5, 19, (5, 11), parent=0)])
     assert in_focus(note) == ["Mother: stroke"]
+
+
+def with_passages():
+    """One passage runs over a section's start, and another overlaps it."""
+    note = marked("EF 20%. PLAN: Lasix for [580-629 AKI]. Walks.", [section(0, 8), section(8, 35, (8, 12))])
+    note.passages.extend([Passage("", 0, 28, "390-459", 0.9), Passage("", 14, 28, "580-629", 0.9)])
+    return note
+
+
+def test_a_passage_is_one_stop_and_keeps_the_sections_within_it():
+    view = view_note(with_passages(), "390-459", at=[14])
+    assert (view.stops, view.counts) == (1, {"580-629": 1, "390-459": 0})
+    assert re.findall(r'id="([^"]*)"', view.html) == ["section-0", "section-1", "match"]
+    assert re.findall(r'data-stop="(\d)"', view.html) == ["0", "0", "0"]
+    assert "<mark" not in view.html, "another chapter's marks are left out"
+
+
+def test_with_no_focus_each_stretch_names_its_chapters_and_matches_are_stops():
+    view = view_note(with_passages(), None, lambda topic: "Our own title", at=[24, 999])
+    assert re.findall(r'data-bands="([^"]*)"', view.html) == ["c6", "c6", "c6 c9"]
+    assert view.stops == 1
+    assert re.search(r'id="match"><mark[^>]*>AKI<', view.html)
+    assert view.html.count('data-topic="Our own title"') == 2
