@@ -84,7 +84,9 @@ def _of_problem(wording: str, code: str, stored_terms: StoredTerms) -> Concept:
             codes |= known.codes_saying(gist) & known.codes_under(code[:3])
         else:
             codes |= known.codes_saying(gist) | known.listed("also", widest)
-            terms |= _spellings(known.terms_saying(gist))
+            # "Acute on chronic renal failure" holds a name of CKD. A name shorter than the title may say less.
+            full_names = [each for each in map(known.words, known.terms_of([code])) if len(each) >= max(len(gist), 2)]
+            terms |= _spellings({term for words in (gist, *full_names) for term in known.terms_saying(words)})
     others = known.listed("not", widest)
     codes, terms = codes - others, terms - _spellings(known.terms_of(others))
     return Concept(wording, widest, None, codes, terms, _spellings(known.terms_of(codes)) - terms, others)
