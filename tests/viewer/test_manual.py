@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.docs.pages import ROOT, blocks
-from tests.viewer.samples import ADMISSION, FIRST_ROW
+from tests.viewer.samples import ADMISSION, FIRST_ROW, PATIENT
 
 pytestmark = pytest.mark.airflow
 
@@ -23,7 +23,7 @@ def test_every_address_opens(client_of):
     client = client_of("admin")
     for address in [*addresses, f"notes/NOTE_ID{focus}"]:
         filled = address.replace("NOTE_ID", str(FIRST_ROW)).replace("MIMIC", "3").replace("HADM_ID", str(ADMISSION))
-        assert client.get(f"/msc/{filled}").status_code == 200, address
+        assert client.get(f"/msc/{filled.replace('SUBJECT_ID', str(PATIENT))}").status_code == 200, address
 
 
 def test_the_setting_for_readers_is_the_one_that_lets_the_embedded_clinician_in(client_of):

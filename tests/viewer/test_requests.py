@@ -14,6 +14,7 @@ pytestmark = pytest.mark.airflow
 PATIENT_PAGES = [
     *("", f"notes/{AWKWARD_ID}", f"admissions/3/{ADMISSION}", "keywords", "keywords/390-459"),
     *("paste", "corrections", "headers", "review", "review/questions"),
+    *(f"admissions/3/{ADMISSION}/digest?focus=390-459", f"admissions/3/{ADMISSION}/problems", f"patients/3/{PATIENT}"),
 ]
 EDITS = ["headers", "headers/remove", "corrections", "corrections/draft", "corrections/preview", "corrections/undo"]
 FORMS = ["", "paste", "headers/search", "review", *EDITS]
@@ -96,7 +97,7 @@ def test_search_finds_a_drug_but_no_chapter_that_is_only_denied_related_or_a_rel
     for filters in ({"chapter": "460-519"}, {"chapter": "240-279"}, {"keyword": "diabetes mellitus"}):
         assert found(client, patient=PATIENT, **filters) == []
     legend = re.search(r'aria-label="Chapters">(.*?)</nav>', client.get(f"/msc/admissions/3/{ADMISSION}").text, re.S)[1]
-    assert re.findall(r"focus=([\d-]+)", legend) == ["390-459", "580-629"]
+    assert re.findall(r'focus=([\d-]+).*"count">\d', legend) == ["390-459", "580-629"]
 
 
 def test_a_keyword_with_punctuation_is_found_with_or_without_it(client_of, published):
@@ -138,6 +139,7 @@ def test_wrong_requests_are_explained_without_repeating_them(client_of, publishe
         ("models/Quixotic", None, 404),
         ("?keyword=Quixotic", None, 400),
         ("", {"patient": "Quixotic"}, 422),
+        ("", {"chapter": "390-459", "assertion": "absent"}, 422),
         ("paste", {"text": ""}, 422),
         ("paste", {"text": "Quixotic " * (MOST_REQUEST_BYTES // 9 + 1)}, 413),
         ("headers", {"header": "Quixotic", "topic": "Quixotic"}, 422),

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 
 from msc_lib.viewer.finding import Filters, find_notes
 from msc_lib.viewer.inputs import PublishedResults
@@ -16,12 +16,14 @@ _PLACE = {"after", "page", "count_all"}
 @router.post("/")
 def submit(request: Request, filters: Annotated[Filters, Form()]) -> Response:
     """The form is posted so that the keyword stays out of the address."""
+    _require_keyword_for_assertion(filters)
     keyword = seal(filters.keyword) if filters.keyword else None
     return redirect(request, **filters.model_dump(exclude={*_PLACE, "keyword"}), keyword=keyword)
 
 
 @router.get("/")
 def search(request: Request, results: PublishedResults, filters: Annotated[Filters, Query()]) -> Response:
+    _require_keyword_for_assertion(filters)
     keyword = unseal(filters.keyword) if filters.keyword else None
     return render(
         request,
@@ -33,3 +35,8 @@ def search(request: Request, results: PublishedResults, filters: Annotated[Filte
         categories=results.rows("categories"),
         publication=results.publication,
     )
+
+
+def _require_keyword_for_assertion(filters: Filters) -> None:
+    if filters.assertion not in (None, "present") and not filters.keyword:
+        raise HTTPException(422, "“Which is” speaks of the keyword. Enter one, or choose “Present”.")
