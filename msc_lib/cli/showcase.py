@@ -30,7 +30,7 @@ def show_results(connections: Connections) -> None:
 def colored_note(results: Results) -> RenderableType:
     if not (note_id := results.transaction.value(NOTE)):
         raise MscError("No note was colored. The log of the task `promote` in msc_train_colorer says why.")
-    return render_terminal(note_id, results.read_note(note_id))
+    return render_terminal(note_id, results.read_notes([note_id])[0])
 
 
 def top_keywords(results: Results) -> Table:

@@ -32,7 +32,7 @@ def test_the_setting_for_readers_is_the_one_that_lets_the_embedded_clinician_in(
     embedded.read(ROOT / "airflow.cfg")
     [(section, name)] = [(section, name) for section in documented.sections() for name in documented[section]]
     assert embedded[section][name] in documented[section][name]
-    assert client_of(embedded[section][name]).get(f"/msc/notes/{FIRST_ROW}").status_code == 200
+    assert client_of(embedded[section][name].split(",")[0]).get(f"/msc/notes/{FIRST_ROW}").status_code == 200
 
 
 def test_a_request_over_the_stated_limit_is_refused_before_its_body_is_sent(published):
