@@ -9,8 +9,9 @@ Find the version on the viewer's Models page or in `msc.model_versions`, and giv
 | `approve` | Makes the version current, with no pin: for one that awaits approval, or that the gate rejected |
 | `release` | Takes the pin off that version, or off `all`. The task then shows as skipped, since no model changes |
 
-If the results of that version, together with the other kind's current one, are still kept, they are published at once.
-Otherwise the present results stay until `msc_annotate`, which this DAG starts, has made new ones.
+If the results of that version, together with the other kind's current one, are still kept, and have today's
+published term corrections, they are published at once. Otherwise the present results stay until `msc_annotate`, which
+this DAG starts, has made new ones.
 """
 
 from msc_lib.airflow.dag import pipeline_dag

@@ -32,6 +32,7 @@ class TermCorrection(NamedTuple):
     code: str | None = None
     chapter: str | None = None  # None for the code's own
     kind: str = "problem"
+    in_longer_names: bool = True  # whether "pneumonia" also replaces the model's "lobar pneumonia"
 
     def __repr__(self) -> str:
         """The wording is note text, and a repr can end up in a log."""
@@ -86,6 +87,7 @@ class CorrectedLayer:
             reverse=True,
         )
         self._terms = [_NO_KEYWORD + spelled(each.wording) for each in corrections]
+        self._in_longer_names = np.array([each.in_longer_names for each in corrections], np.bool_)
         meanings = [each.meaning for each in corrections]
         self._kind = np.array([each.kind for each in meanings], np.int8)
         self._chapter = np.array([each.chapter for each in meanings], np.int8)
@@ -93,8 +95,10 @@ class CorrectedLayer:
         self._code = np.array([self._codes.index(each.code) if each.code else NO_CODE for each in meanings], np.int32)
 
     def correct(self, notes: ParsedNotes, categories: Sequence[str], mentions: Mentions) -> Mentions:
-        """A correction takes the place of every mention that shares a word with it."""
-        first, after, correction = self.find(notes, categories)
+        """Where a correction applies, it takes the place of every mention that shares a word with it."""
+        found = self.find(notes, categories)
+        applies = self._in_longer_names[found.correction] | ~_is_within_longer(found, mentions)
+        first, after, correction = (column[applies] for column in found)
         if not len(first):
             return mentions
         ours = Mentions(
@@ -154,6 +158,12 @@ def _is_joined(notes: ParsedNotes, token: NDArray[np.intp], typed_gap: int) -> N
     """Whether no more stands before each token than was typed: "cold sore" is not in "cold, sore throat"."""
     gap = np.where(notes.boundary[token] == SENTENCE, SENTENCE, notes.tokens.gap[token])
     return np.asarray(gap <= max(HYPHEN, typed_gap))
+
+
+def _is_within_longer(found: Matches, mentions: Mentions) -> NDArray[np.bool_]:
+    before = np.searchsorted(mentions.first, found.first, "right")  # 0 where no mention starts that early
+    first, after = np.append(0, mentions.first)[before], np.append(0, mentions.after)[before]
+    return np.asarray((found.after <= after) & (after - first > found.after - found.first))
 
 
 def _spans(mentions: Mentions) -> NDArray[np.int64]:

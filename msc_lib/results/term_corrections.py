@@ -18,7 +18,7 @@ _NOTES_AT_ONCE = 500
 
 def current_corrections(transaction: Transaction) -> tuple[TermCorrection, ...]:
     """Oldest first, so that of two spellings of one wording the later wins."""
-    query = """SELECT wording, category, code, chapter, kind FROM msc.term_corrections
+    query = """SELECT wording, category, code, chapter, kind, in_longer_names FROM msc.term_corrections
                ORDER BY corrected_at, correction_id"""
     return tuple(map(TermCorrection._make, transaction.rows(query)))
 

@@ -1,7 +1,7 @@
 """What a term correction would change in the published notes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
@@ -44,17 +44,29 @@ def preview_correction(results: Results, draft: TermCorrection) -> Preview:
     chosen = Random(0).sample(found, min(len(found), MOST_READ))
     preview, mark = Preview(published, (len(found) / len(chosen) if found else 1) / share), mark_of(draft)
     for note, start, end, segments in _matches(results, draft, chosen):
+        if not draft.in_longer_names and any(_is_longer_name(each, start, end) for each in segments):
+            continue
         preview.holding.add(note.note_id)
-        now = [(each.start_offset, each.end_offset, Mark(each.chapter, each.kind, each.code)) for each in segments]
+        now: list[tuple[int, int, Mark | None]] = [
+            (each.start_offset, each.end_offset, Mark(each.chapter, each.kind, each.code)) for each in segments
+        ]
         if now == ([(start, end, mark)] if mark else []):
             continue
-        replaced: Sequence[tuple[int, int, Mark | None]] = now or [(start, end, None)]
-        preview.replaced.update((" ".join(note.text[a:b].lower().split()), old) for a, b, old in replaced)
+        for first, after, old in now or [(start, end, None)]:
+            preview.replaced[" ".join(note.text[first:after].lower().split()), old] += 1
         if note.note_id not in preview.changed and len(preview.examples) < _EXAMPLES:
             parts = note.text[max(start - _CONTEXT, 0) : start], note.text[start:end], note.text[end : end + _CONTEXT]
             preview.examples.append(Example(note.note_id, note.category, *parts))
         preview.changed.add(note.note_id)
     return preview
+
+
+def _is_longer_name(segment: Any, start: int, end: int) -> bool:
+    return bool(
+        segment.start_offset <= start
+        and end <= segment.end_offset
+        and segment.end_offset - segment.start_offset > end - start
+    )
 
 
 def _matches(results: Results, draft: TermCorrection, note_ids: list[str]) -> Iterator[tuple[Any, int, int, list[Any]]]:

@@ -31,6 +31,7 @@ class Change(NamedTuple):
 class Changes:
     notes: int = 0
     changed_notes: int = 0
+    rebilled_notes: int = 0  # whose predicted codes or chapters differ
     unchanged: int = 0  # spans
     counts: Counter[Change] = field(default_factory=Counter)
     examples: dict[Change, str] = field(default_factory=dict)  # a note id for each
@@ -56,6 +57,7 @@ def compare(kind: Kind, notes: Iterable[tuple[str, Note, Note]]) -> Changes:
         before, after = dict(_SPANS[kind](old)), dict(_SPANS[kind](new))
         changes.notes += 1
         changes.changed_notes += before != after
+        changes.rebilled_notes += _predicted(old) != _predicted(new)
         for place in sorted(before.keys() | after.keys()):
             change = Change(before.get(place), after.get(place))
             if change.before == change.after:
@@ -64,6 +66,10 @@ def compare(kind: Kind, notes: Iterable[tuple[str, Note, Note]]) -> Changes:
                 changes.counts[change] += 1
                 changes.examples.setdefault(change, note_id)
     return changes
+
+
+def _predicted(note: Note) -> set[str]:
+    return {*note.chapters, *(each.code for each in note.codes)}
 
 
 _Placed = Iterator[tuple[tuple[int, int], Span]]

@@ -1,11 +1,12 @@
 -- What a site corrects, and who decided what: term corrections, whole counts of headers, and who triggered a run.
 
 CREATE TABLE msc.term_corrections (
-    wording text NOT NULL CHECK (wording ~ '[^ -/:-@]' AND length(wording) <= 150),
+    wording text NOT NULL CHECK (wording ~ '[^[:space:][:punct:]]' AND length(wording) <= 150),
     category text CHECK (btrim(category) <> ''),
     code text COLLATE "C" CHECK (code ~ '^([A-TV-Z][0-9]|U0|QA)[0-9A-Z](\.[0-9A-Z]{1,4})?$'),
     chapter text COLLATE "C" REFERENCES msc.chapters,
     kind text NOT NULL DEFAULT 'problem' CHECK (kind IN ('problem', 'related')),
+    in_longer_names boolean NOT NULL DEFAULT true,
     corrected_by text NOT NULL DEFAULT current_user,
     corrected_at timestamptz NOT NULL DEFAULT now(),
     correction_id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -19,11 +20,12 @@ CALL msc_data.describe('msc.term_corrections', 'One wording that this site gives
     "code": "The ICD-10-CM code with its dot. With neither a code nor a chapter, the wording gets no color",
     "chapter": "The ICD-9 chapter; null for the chapter of the code",
     "kind": "problem, or related for a drug, test, procedure or body part",
+    "in_longer_names": "Whether it also replaces a longer mark that holds the wording, as lobar pneumonia holds pneumonia",
     "corrected_by": "Who made the correction",
     "corrected_at": "When; of two spellings of one wording, the later counts",
     "correction_id": "A number that names the row"}');
 
--- The corrections that a generation's notes were colored with, each as an array of the first five columns above.
+-- The corrections that a generation's notes were colored with, each as an array of the first six columns above.
 ALTER TABLE msc_data.generations ADD term_corrections jsonb NOT NULL DEFAULT '[]';
 
 DO $$

@@ -36,12 +36,13 @@ def test_a_wording_gets_a_code_a_chapter_or_no_color_and_its_assertion():
         ("ZOO", "zoo, Zoo, ZOO", ["ZOO"]),
         ("zoo", "zoo, ZOO, seen by Dr. Zoo", ["zoo", "ZOO"]),
         ("zoo zoo", "zoo zoo zoo", ["zoo zoo"]),
+        ("220", "zinc 220 mg, 2200", ["220"]),
         ("§§", "§§ zoo", []),
         ("zoo", "", []),
     ],
 )
 def test_what_a_wording_matches(wording, text, matched):
-    assert [each[0] for each in found([TermCorrection(wording, chapter=HEART)], text)] == matched
+    assert [each[0] for each in found([TermCorrection(wording, chapter=HEART)], text) if each[1] == HEART] == matched
 
 
 def test_the_longer_wording_counts_then_the_one_for_a_category_then_the_later():
@@ -54,6 +55,12 @@ def test_the_longer_wording_counts_then_the_one_for_a_category_then_the_later():
     notes = Pipeline({}, corrections).pipe(["big zoo, zoo", "zoo big", "zoo"], ["radiology ", "Nursing", "Nursing"])
     assert [[each.code for each in note.segments] for note in notes] == [["I10", "J18.9"], ["N17.9"], ["N17.9"]]
     assert found([TermCorrection("failure")], "Has heart failure.") == []
+    sparing = [TermCorrection("pneumonia", code="J69.0", in_longer_names=False)]
+    assert [each[1] for each in found(sparing, "Pneumonia. Has lobar pneumonia. Pneumonia.")] == [
+        "J69.0",
+        "J18.1",
+        "J69.0",
+    ]
 
 
 def test_a_typed_wording_is_set_apart_from_the_models_terms_and_is_in_no_repr():

@@ -60,15 +60,20 @@ def test_an_editor_mends_a_color_from_a_note_and_undoes_it(visit, published, cli
     expect(row).to_contain_text(re.compile("J18.9.*editor.*Waits for a run", re.S))
     press(page, "Change")
     page.get_by_label("Which chapter").select_option("710-739")
+    page.get_by_label("Leave longer names").check()
     press(page, "Show what would change")
     expect(page.get_by_text("replaces the correction that editor made")).to_be_visible()
     press(page, "Save")
-    expect(row).to_contain_text("Musculoskeletal")
+    expect(row).to_contain_text("Musculoskeletal, but not in longer names")
 
     client = client_of("clinician")
     assert re.search(
         r'absent"[^>]*>walks daily</mark>', client.post("/msc/paste", data={"text": "No walks daily."}).text
     )
+    published.query("UPDATE msc.term_corrections SET category = 'Physician'")
+    for category, is_marked in (("", False), ("Physician", True)):
+        pasted = client.post("/msc/paste", data={"text": "He walks daily.", "category": category})
+        assert ("walks daily</mark>" in pasted.raise_for_status().text) == is_marked
     assert "Mend this color" not in client.get(f"/msc/notes/{AWKWARD_ID}").text
     try:
         assert run_pipeline(published.connections, "msc_annotate")["written"] == 1
@@ -94,6 +99,7 @@ def test_a_preview_leaves_out_what_is_so_already_and_estimates_from_a_sample(pub
     exact, same = preview(), preview(code="I48.91")
     assert exact.scale == 1
     assert len(same.changed) < len(same.holding) == len(exact.changed)
+    assert len(exact.replaced) > len(preview(in_longer_names=False).replaced) == 1
     monkeypatch.setattr(correction_preview, "MOST_SEARCHED", exact.published // 2)
     monkeypatch.setattr(correction_preview, "MOST_READ", 30)
     sampled = preview()

@@ -31,12 +31,14 @@ class Draft(BaseModel):
     code: Line = ""  # or the name of a problem
     chapter: OptionalChapter = None
     kind: Literal["problem", "related"] = "problem"
+    spares_longer_names: bool = False  # a checkbox that is off is not sent
     note: OptionalLine = None  # the one that the editor came from
 
     @classmethod
     def of(cls, correction: TermCorrection, note: str | None = None) -> "Draft":
         gives = "code" if correction.code else "chapter" if correction.chapter else "nothing"
-        return cls.model_validate(correction._asdict() | {"code": correction.code or "", "gives": gives, "note": note})
+        fields = {"code": correction.code or "", "gives": gives, "spares_longer_names": not correction.in_longer_names}
+        return cls.model_validate(correction._asdict() | fields | {"note": note})
 
 
 @router.get("/corrections")
@@ -47,7 +49,7 @@ def listed(
     note: OptionalLine = None,
 ) -> Response:
     rows = results.rows("term_corrections")
-    stored = [TermCorrection(row.wording, row.category, row.code, row.chapter, row.kind) for row in rows]
+    stored = [TermCorrection(*(getattr(row, name) for name in TermCorrection._fields)) for row in rows]
     published = set(corrections_of(results.transaction, results.publication.generation))
     return render(
         request,
@@ -100,15 +102,13 @@ def _form(request: Request, results: Results, draft: Draft, **context: object) -
 
 
 def _wording(draft: Draft) -> str:
-    if not 0 < len(wording := normalize_wording(draft.wording)) <= LONGEST_WORDING or not any(
-        map(str.isalpha, wording)
-    ):
-        raise HTTPException(422, f"A wording needs a letter, and at most {LONGEST_WORDING} characters.")
+    if not 0 < len(wording := normalize_wording(draft.wording)) <= LONGEST_WORDING:
+        raise HTTPException(422, f"A wording needs a word or a number, and at most {LONGEST_WORDING} characters.")
     return wording
 
 
 def _correction(request: Request, results: Results, draft: Draft) -> TermCorrection:
-    correction = TermCorrection(_wording(draft), draft.category)
+    correction = TermCorrection(_wording(draft), draft.category, in_longer_names=not draft.spares_longer_names)
     if draft.gives == "code":
         return correction._replace(code=_code(request, results, draft.code))
     if draft.gives == "chapter":

@@ -16,9 +16,10 @@
   // A touch screen or a keyboard selects with no click.
   document.addEventListener("selectionchange", () => offer(null));
 
-  // In the form, filling in a field chooses the option that it belongs to.
+  // In the form, filling in a field chooses its option, and takes away a preview that is no longer true.
   document.addEventListener("input", ({ target }) => {
     const option = target.closest(".option")?.querySelector("[type=radio]");
     if (option) option.checked = true;
+    target.closest(".mending")?.querySelector(".preview")?.remove();
   });
 }
