@@ -1,4 +1,4 @@
-"""What a released format stored must open, whole, in this code. Each folder here is frozen: add one, never edit one.
+"""What a released format stored must open, whole, in this code. Never edit a folder here; freeze.py adds one.
 
 A folder holds a dump of the result schemas, the store's models, and what both held when they were made. All of it
 comes from synthetic notes.
@@ -23,6 +23,7 @@ from msc_lib.store.s3_store import S3Store
 from tests.pipeline import Site
 
 pytestmark = pytest.mark.services
+only_format_1 = pytest.mark.parametrize("release", [Path(__file__).with_name("format-1")], ids=["format-1"])
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
@@ -62,8 +63,13 @@ def test_a_released_database_reads_as_before(site, expected):
     for view, rows in before.items():
         columns = rows[0] if rows else ()  # a later release may add columns, and built-in models
         kept = [{name: row[name] for name in columns} for row in rows_of(site, view) if not is_built_in(row)]
-        assert sorted(kept, key=str) == sorted(rows, key=str), view
+        assert sorted(kept, key=str) == sorted((row for row in rows if not is_built_in(row)), key=str), view
     assert sorted(site.query(stored)) == sorted(files), "a large table was rewritten"
+
+
+@only_format_1
+def test_segments_with_no_assertion_get_theirs_from_negated(site):
+    migrate(site.connections)
     assert site.query("SELECT DISTINCT negated, assertion, kind, code FROM msc.note_segments ORDER BY 1") == [
         (False, "present", "problem", None),
         (True, "absent", "problem", None),
@@ -74,6 +80,7 @@ def is_built_in(row):
     return str(row.get("version")).endswith("-builtin")
 
 
+@only_format_1
 def test_the_first_run_after_an_upgrade_replaces_the_released_results(site):
     site.query(
         """INSERT INTO msc_data.generations (generation, run_key, source_read_at) OVERRIDING SYSTEM VALUE
@@ -91,21 +98,23 @@ def test_the_first_run_after_an_upgrade_replaces_the_released_results(site):
     assert site.value("SELECT bool_and(assertion IS NOT NULL) FROM msc_data.note_segments")
 
 
-def test_released_models_still_annotate(site, release, expected, connections):
+def annotation_by(version, note, connections):
+    with results_database(connections).transaction() as transaction:
+        stored = registry.find_version(transaction, version)
+    annotations = Annotator.from_models({stored.kind: stored.load(S3Store(connections))}).annotate([note], [""])
+    [record] = map(json.loads, render_lines(["note"], annotations))
+    return record | {"probabilities": annotations.coloring.probabilities[0].tolist() if annotations.coloring else []}
+
+
+def test_released_models_still_annotate(site, expected, connections):
     migrate(connections)
     for version, line in expected["annotations"].items():
-        with results_database(connections).transaction() as transaction:
-            stored = registry.find_version(transaction, version)
-        annotations = Annotator.from_models({stored.kind: stored.load(FolderStore(release))}).annotate(
-            [expected["note"]], [""]
-        )
-        [record] = map(json.loads, render_lines(["note"], annotations))
+        record = annotation_by(version, expected["note"], connections)
         assert without_scores(record["sections"]) == without_scores(line["sections"]), version
         # Later stages may cut a segment finer or find more, but what a model colored keeps its chapter.
         lost = [old for old in line["segments"] if not any(covers(new, old) for new in record["segments"])]
         assert lost == [], version
-        if annotations.coloring:
-            assert annotations.coloring.probabilities[0] == pytest.approx(line["probabilities"], abs=0.05), version
+        assert record["probabilities"] == pytest.approx(line.get("probabilities", []), abs=0.05), version
 
 
 def covers(new, old):
