@@ -131,6 +131,10 @@ def _add_coordinated(tables: Tables, problems: Buckets, text: Text, after: Ints,
                     place = find_key(problems, key)
                     if place != UNKNOWN:
                         after[other], entry[other] = other + 1, tables.problem_entries[place]
+            # With one code for both, as in "edema of the feet and ankles", it is one problem.
+            if entry[other] != UNKNOWN and tables.code[entry[other], 0] == tables.code[entry[start], 0]:
+                first = min(other, start)
+                after[first], entry[first] = max(other + 1, end), entry[start]
         start = end
 
 

@@ -46,6 +46,7 @@ CASES = {
     ],
     "shared words": [
         "Ongoing [back|M54.9] and [neck pain|M54.2].",
+        "No [mediastinal or hilar adenopathy|R59.0].",
         "Denies [weight loss|R63.4]/[gain|R63.5].",
         "[Pain in the knee|M25.569] or the [hip|M25.559].",
     ],
