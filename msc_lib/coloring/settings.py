@@ -62,9 +62,6 @@ class PretrainingSettings(NamedTuple):
     titles_per_step: int = 1024
     learning_rate: float = 0.7
     dropout: float = 0.3
-    one_word_evidence: float = 8.0  # the evidence to which a word is raised if it is a title by itself
-    one_word_steps: int = 8
-    one_word_rate: float = 0.1
     spelling_evidence: float = 4.0  # misspellings are corrected to ICD's words that have more evidence than this
     topic_ridge: float = 1.0
     topic_tolerance: float = 0.01
@@ -113,7 +110,6 @@ class TrainingSettings(NamedTuple):
     word_loss: float = 0.3  # the weight of the weak labels
     bag_loss: float = 0.5  # and of the admissions' chapters
     surest_label: float = 0.97  # short of 1, or a stock phrase's evidence would grow until it colored its neighbors
-    unlabeled_weight: float = 0.5  # of an unlabeled word against a billed chapter: the weak labels may have missed it
 
 
 class CalibrationSettings(NamedTuple):
@@ -146,8 +142,14 @@ class Settings(NamedTuple):
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
+        """The setting of a rule that has since been deleted is passed over."""
         stored = config.get("settings", {})
-        return cls(**{name: group(**stored.get(name, {})) for name, group in get_type_hints(cls).items()})
+        return cls(
+            **{
+                name: group(**{key: value for key, value in stored.get(name, {}).items() if key in group._fields})
+                for name, group in get_type_hints(cls).items()
+            }
+        )
 
     def to_config(self) -> dict[str, Any]:
         return {"settings": {name: group._asdict() for name, group in self._asdict().items()}}

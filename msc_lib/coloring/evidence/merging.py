@@ -38,8 +38,8 @@ class Merger:
         chapter, colored = np.full_like(phrases.chapter, NO_CHAPTER), at[proven | guessed | has_role]
         chapter[colored] = phrases.chapter[colored]
         new = Mentions.from_tags(notes, chapter, phrases.score, opens=notes.boundary >= PAUSE)
-        is_proven, is_guessed = (_hold_any(new, at[each]) for each in (proven, guessed))
-        new = replace(new, kind=np.where(is_proven | is_guessed, PROBLEM, RELATED).astype(np.int8))
+        is_proven = _hold_any(new, at[proven])
+        new = replace(new, kind=np.where(_hold_any(new, at[has_role]) & ~is_proven, RELATED, PROBLEM).astype(np.int8))
         return known.joined(new.take(is_proven | ~self._qualifies(new, known.take(known.kind == PROBLEM))))
 
     def _qualifies(self, new: Mentions, problems: Mentions) -> NDArray[np.bool_]:

@@ -19,10 +19,6 @@ _RANK = np.float32(100)  # more than any logit, so that in choosing a head the k
 _BRIDGES = Words.of(["of", "in", "s", "de", "del", "en"])  # a phrase may cross one, as "dolor de cabeza" does
 # These part two problems, as in "tos y fiebre", or deny one.
 _NEVER_COLORED = Words.of(["and", "or", "nor", "no", "with", "without", "y", "e", "o", "u", "ni", "con", "sin"])
-_GENERIC = Words.of(
-    """disease diseases disorder disorders syndrome syndromes illness illnesses condition conditions
-    enfermedad enfermedades trastorno trastornos sindrome""".split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,11 @@ def color_phrases(notes: ParsedNotes, logits: Logits, scale: Scale, settings: Ph
     tokens, margin = notes.tokens, logits.token - np.array(scale.cutoffs, np.float32)[logits.chapter]
     at = np.flatnonzero((margin >= 0) & (_NEVER_COLORED.find(tokens.words) == UNKNOWN)[tokens.word])
     word, own, logit = tokens.word[at], logits.chapter[at], logits.token[at]
-    share, generic = logits.title_share[word], (_GENERIC.find(tokens.words) != UNKNOWN)[word]
-    is_diagnosis = ((share > settings.partial_share) | (share == 0)) & ~generic & ~tokens.words.is_number[word]
+    share = logits.title_share[word]
+    is_diagnosis = ((share > settings.partial_share) | (share == 0)) & ~tokens.words.is_number[word]
     bounds = _phrase_bounds(notes, at, own, is_diagnosis)
-    head = peaks_of(logit + _RANK * is_diagnosis - _RANK * generic, bounds)
-    kept = is_diagnosis[head] | (~generic[head] & (margin[at[head]] >= settings.partial_penalty))
+    head = peaks_of(logit + _RANK * is_diagnosis, bounds)
+    kept = is_diagnosis[head] | (margin[at[head]] >= settings.partial_penalty)
 
     phrase = row_of(bounds)
     chapter, score = np.full(len(tokens.word), NO_CHAPTER, np.int8), np.zeros(len(tokens.word), np.float32)

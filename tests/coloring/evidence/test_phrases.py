@@ -14,8 +14,7 @@ WORDS = {  # chapter, logit, share of a title
     "abscess": (11, 5, 0.5),
     "laceration": (16, 1, 1),
     "asthma": (7, 1, 1),
-    "disease": (15, 9, 1),
-    "or": (0, -9, 0),
+    "or": (7, 1, 0),
     "of": (0, -9, 0),
 }
 
@@ -25,9 +24,8 @@ WORDS = {  # chapter, logit, share of a title
     [
         ("bladder", [-1]),
         ("abscess", [11]),
-        ("disease", [-1]),
-        ("asthma disease", [7, 7]),
-        ("asthma, disease", [7, -1]),
+        ("asthma bladder", [7, 7]),
+        ("asthma, bladder", [7, -1]),
         ("bladder laceration", [16, 16]),
         ("asthma laceration", [7, 16]),
         ("asthma bladder laceration", [7, 16, 16]),
