@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from msc_lib.coloring.paper.shape import CHAPTER_COUNT, EMBEDDING, PHRASE_UNITS, WINDOW, WORD_UNITS, Layout
 
+_GATES = 3
 _MOST_STEPS = 32_768  # cuDNN refuses a sequence of 65,536
 
 
@@ -40,18 +41,45 @@ class BiGRU(nn.Module):
         positions, _ = _grid(edges, int(np.diff(bounds).max()))
         steps = torch.arange(len(index), device=inputs.device)
         note = torch.searchsorted(edges, steps, right=True) - 1
-        ahead = _run(self.ahead, inputs, rows[positions], steps - edges[note], note)
         mirrored = edges[:-1] + edges[1:] - 1 - positions
-        behind = _run(self.behind, inputs, rows[mirrored], edges[note + 1] - 1 - steps, note)
-        return torch.cat([ahead, behind], dim=1)
+        grids = rows[positions], rows[mirrored]
+        if inputs.is_cuda:
+            ahead, behind = _run(self.ahead, inputs, grids[0]), _run(self.behind, inputs, grids[1])
+        else:
+            ahead, behind = self._run_as_one(inputs, grids)
+        places = (step * positions.shape[1] + note for step in (steps - edges[note], edges[note + 1] - 1 - steps))
+        return torch.cat([each.index_select(0, at) for each, at in zip((ahead, behind), places, strict=True)], dim=1)
+
+    def _run_as_one(self, inputs: Tensor, grids: tuple[Tensor, Tensor]) -> tuple[Tensor, ...]:
+        """A CPU's time goes to the number of steps, so both ways run side by side in one GRU of twice the width."""
+        ways, units = (self.ahead, self.behind), self.ahead.hidden_size
+        given = [
+            nn.functional.embedding(
+                grid, nn.functional.linear(inputs, way.get_parameter("weight_ih_l0"), way.get_parameter("bias_ih_l0"))
+            ).unflatten(2, (_GATES, -1))
+            for way, grid in zip(ways, grids, strict=True)
+        ]
+        recurrent, biases = (
+            [way.get_parameter(name).chunk(_GATES) for way in ways] for name in ("weight_hh_l0", "bias_hh_l0")
+        )
+        width = 2 * _GATES * units
+        weights = {
+            "weight_ih_l0": torch.eye(width),  # the inputs' weights are applied above, once for each distinct word
+            "bias_ih_l0": torch.zeros(width),
+            "weight_hh_l0": torch.cat([torch.block_diag(*gate) for gate in zip(*recurrent, strict=True)]),  # type: ignore[no-untyped-call]
+            "bias_hh_l0": torch.cat([torch.cat(gate) for gate in zip(*biases, strict=True)]),
+        }
+        both = nn.GRU(width, 2 * units, device="meta")
+        states: Tensor = torch.func.functional_call(both, weights, torch.cat(given, dim=3).flatten(2))[0]
+        return states.flatten(0, 1).chunk(2, dim=1)
 
 
-def _run(gru: nn.GRU, inputs: Tensor, rows: Tensor, step: Tensor, note: Tensor) -> Tensor:
+def _run(gru: nn.GRU, inputs: Tensor, rows: Tensor) -> Tensor:
     state, stretches = None, []
     for stretch in rows.split(_MOST_STEPS):
         states, state = gru(nn.functional.embedding(stretch, inputs), state)
         stretches.append(states)
-    return torch.cat(stretches).flatten(0, 1).index_select(0, step * rows.shape[1] + note)
+    return torch.cat(stretches).flatten(0, 1)
 
 
 class PaperNetwork(nn.Module):

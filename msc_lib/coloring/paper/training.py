@@ -15,7 +15,7 @@ from msc_lib.coloring.params import ColorerParams
 from msc_lib.text.words import Words
 
 _FEWEST_BATCHES = 10  # in an epoch, or patience would run out on a small corpus before learning began
-_WORDS_AT_ONCE = {"cpu": 60_000, "cuda": 1_000_000}  # counted with padding; a word takes about 4 kB
+_WORDS_AT_ONCE = {"cpu": 20_000, "cuda": 1_000_000}  # counted with padding; a word takes about 4 kB
 
 
 class PaperLearner:
