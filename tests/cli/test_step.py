@@ -1,4 +1,4 @@
-from msc_lib.airflow.pods import NO_RETRY
+from msc_lib.errors import NO_RETRY
 from tests.stack.harness import msc
 
 
