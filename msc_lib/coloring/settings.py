@@ -74,7 +74,7 @@ class SiteSettings(NamedTuple):
     moving_share: float = 0.5  # of the admissions that affirm a known wording must bill it elsewhere for it to move
     prior_admissions: float = 2.0  # that are assumed to bill it where the vocabulary has it
     prior_mentions: float = 3.0  # unbilled ones, assumed of every word
-    context_weight: float = 0.25  # of a word's neighbors, per logit, beside 1 for the codes that rest on it alone
+    context_weight: float = 0.3  # of a word's neighbors, per logit, beside 1 for the codes that rest on it alone
     least_billed: float = 0.5  # a word has a role if it is billed this often, beside 1 for a known problem
     least_naming: float = 0.6  # from here it is a problem, and below it is related
     unproven_margin: float = 2.5  # logits over the cutoff that a word with no role needs in English

@@ -10,15 +10,7 @@ from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.coloring.builtin.matcher import Matcher
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.stop_words import STOP_WORDS
-from msc_lib.text.tokens import Tokens
 from msc_lib.text.words import UNKNOWN, Words
-
-
-def is_foreign(tokens: Tokens, settings: BillingSettings) -> bool:
-    """The shortest stop words say nothing: "a" and "no" are Spanish too."""
-    english = (STOP_WORDS.find(tokens.words) != UNKNOWN) & (np.diff(tokens.words.bounds) >= SHORTEST_STEM)
-    return bool(english[tokens.word].sum() < settings.least_english * len(tokens.word))
 
 
 class CognateMatcher:

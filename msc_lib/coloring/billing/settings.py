@@ -6,7 +6,6 @@ from typing import NamedTuple
 class BillingSettings(NamedTuple):
     # Reading
     small_word_share: float = 0.002  # a word of up to three letters that is this common is skipped, as "de" is
-    least_english: float = 0.02  # notes with a lower share of longer English stop words are in another language
     least_resemblance: float = 0.5  # the cosine of two stems' letter n-grams, from which they count as related
     cognate_resemblance: float = 0.7  # and from which a foreign word is read as the vocabulary's
     # Links

@@ -20,11 +20,11 @@ class Language:
         self._icd_use, used = lexicon.icd_use, lexicon.note_use
         admissions = _share_of_admissions(used.rows[:, 0] * used.steps[0])
         in_icd = admissions[np.isin(used.keys, lexicon.icd_use.keys)].sum() >= _LEAST_ENGLISH * admissions.sum()
-        self._site_is_english = in_icd or _share_of_admissions(used.look_up(_ONLY_ENGLISH)).max() > 1 / 2
+        self.site_is_english = in_icd or _share_of_admissions(used.look_up(_ONLY_ENGLISH)).max() > 1 / 2
 
     def is_foreign(self, notes: ParsedNotes) -> NDArray[np.bool_]:
         """For each note. At an English site none is, since a list of lab values would look so."""
-        if self._site_is_english:
+        if self.site_is_english:
             return np.zeros(len(notes.batch), np.bool_)
         words = notes.tokens.words
         english = self._icd_use.look_up(Subwords.of_whole(words)).any(axis=1) | ~is_content(words)

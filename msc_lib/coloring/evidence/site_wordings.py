@@ -82,8 +82,8 @@ class SiteWordings:
         usually_billed = (affirmed.sum() + self.settings.prior_mentions) / (
             len(affirmed) + self.settings.prior_mentions
         )
-        naming = alone + self.settings.context_weight * context * billed
-        return Table.of_words(bags.subwords, np.column_stack([billed, naming]) / usually_billed)
+        naming = (alone + self.settings.context_weight * context * billed) / np.maximum(billed, usually_billed)
+        return Table.of_words(bags.subwords, np.column_stack([billed / usually_billed, naming]))
 
     def _speaks_for_a_problem(self, at: NDArray[np.intp]) -> NDArray[np.float64]:
         """Log odds for these tokens, by the word on each side: problems follow "history of", and drugs precede "mg"."""

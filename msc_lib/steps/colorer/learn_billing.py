@@ -6,10 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msc_lib.coloring.billing.cognates import CognateMatcher, is_foreign
+from msc_lib.coloring.billing.cognates import CognateMatcher
 from msc_lib.coloring.billing.sample import Part
 from msc_lib.coloring.billing.settings import BillingSettings
 from msc_lib.coloring.billing.training import train_billing
+from msc_lib.coloring.evidence.language import Language
+from msc_lib.coloring.evidence.lexicon import Lexicon
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.serving import open_colorer
 from msc_lib.models.files import Model
@@ -42,12 +44,10 @@ def read_sample(work: Workspace, model: Model, settings: BillingSettings) -> tup
     colorer, labeler = open_colorer(model), open_labeler(builtin_labeler())
     numbers: dict[int, int] = {}
     parts: list[Part] = []
-    cognates = None
+    cognates = None if Language(Lexicon.from_tensors(model.tensors)).site_is_english else CognateMatcher(settings)
     for notes in _sampled_notes(work):
         batch = TextBatch(notes["text"].to_pylist())
         found = colorer.find(batch, labeler.label(batch, notes["category"].to_pylist()))
-        if not parts and is_foreign(found.notes.tokens, settings):
-            cognates = CognateMatcher(settings)
         admission = [numbers.setdefault(each, len(numbers)) for each in notes["admission"].to_pylist()]
         parts.append(Part(found.reading(cognates), np.array(admission), notes["patient"].to_numpy()))
     return parts, read_admissions(work, np.array(list(numbers)))["codes"].to_pylist(), cognates is not None
