@@ -62,6 +62,9 @@ class PretrainingSettings(NamedTuple):
     titles_per_step: int = 1024
     learning_rate: float = 0.7
     dropout: float = 0.3
+    one_word_evidence: float = 8.0  # the evidence to which a word is raised if it is a title by itself
+    one_word_steps: int = 8
+    one_word_rate: float = 0.1
     spelling_evidence: float = 4.0  # misspellings are corrected to ICD's words that have more evidence than this
     topic_ridge: float = 1.0
     topic_tolerance: float = 0.01
@@ -110,6 +113,7 @@ class TrainingSettings(NamedTuple):
     word_loss: float = 0.3  # the weight of the weak labels
     bag_loss: float = 0.5  # and of the admissions' chapters
     surest_label: float = 0.97  # short of 1, or a stock phrase's evidence would grow until it colored its neighbors
+    unlabeled_weight: float = 0.5  # of an unlabeled word against a billed chapter: the weak labels may have missed it
 
 
 class CalibrationSettings(NamedTuple):

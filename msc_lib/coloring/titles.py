@@ -17,7 +17,6 @@ from msc_lib.text.tokens import PAUSE, Tokens, tokenize
 from msc_lib.text.words import UNKNOWN, Words
 
 _EVERYDAY = "0:"  # begins the made-up code of an everyday name, as "9:" begins an ICD-9 code
-_LONGEST_EVERYDAY = 1  # words
 _BOILERPLATE = Words.of(
     "unspecified specified without elsewhere classified due site encounter initial mention nos nec".split()  # noqa: SIM905
 )
@@ -95,7 +94,7 @@ class Titles:
 
 
 def _everyday_names() -> list[Description]:
-    """The vocabulary's short wordings, which are what clinicians write and ICD's titles do not."""
+    """The vocabulary's one-word problems, which are what clinicians write and ICD's titles do not."""
     # The dictionary needs numba, and the rest of training does not.
     from msc_lib.coloring.builtin.dictionary import UNKNOWN_SYMBOL, load_dictionary
 
@@ -105,7 +104,7 @@ def _everyday_names() -> list[Description]:
     return [
         Description(_EVERYDAY + CHAPTER_RANGES[chapters[entry]], chapters[entry], term)
         for entry in np.flatnonzero((tables.kind == PROBLEM) & (tables.first_symbol != UNKNOWN_SYMBOL)).tolist()
-        if (term := dictionary.terms[entry]).count(" ") < _LONGEST_EVERYDAY and term.upper() not in dictionary.symbols
+        if " " not in (term := dictionary.terms[entry]) and term.upper() not in dictionary.symbols
     ]
 
 

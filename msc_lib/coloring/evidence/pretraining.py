@@ -57,7 +57,20 @@ def _learn_from_titles(titles: Titles, settings: PretrainingSettings) -> Table:
             optimizer.zero_grad()
             binary_cross_entropy_with_logits(pooled, truth, reduction="sum").backward()
             optimizer.step()
+    _raise_one_word_titles(rows.eval(), titles, settings)
     return rows.to_table()
+
+
+def _raise_one_word_titles(rows: WordRows, titles: Titles, settings: PretrainingSettings) -> None:
+    """Long titles leave "fracture" little evidence, as other words explain them. A title of one word restores it."""
+    single = np.flatnonzero((np.diff(titles.tokens.bounds) == 1) & (titles.chapter >= 0))
+    words, first = np.unique(titles.tokens.word[titles.tokens.bounds[single]], return_index=True)
+    chapter = torch.from_numpy(titles.chapter[single[first], None]).long()
+    optimizer = torch.optim.SGD(rows.parameters(), settings.one_word_rate)
+    for _ in range(settings.one_word_steps):
+        optimizer.zero_grad()
+        (settings.one_word_evidence - rows(words).gather(1, chapter)).relu().square().sum().backward()
+        optimizer.step()
 
 
 def _learn_topics(bags: Bags, settings: PretrainingSettings) -> Table:

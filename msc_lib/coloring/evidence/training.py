@@ -101,7 +101,7 @@ class EvidenceLearner:
         negated, targets = bags.negated[drawn], np.zeros((len(at), CHAPTER_COUNT), np.float32)
         targets[np.arange(len(at)), labels.chapter[drawn]] = settings.surest_label * labels.strength[drawn]
         # A negated finding is seldom billed. Learning from it would wash out the color of the word.
-        weight = (stands_for * ~negated)[:, None]
+        weight = (stands_for * ~negated)[:, None] * (1 - (1 - settings.unlabeled_weight) * billed[bag] * (1 - targets))
         word_loss = binary_cross_entropy_with_logits(
             logits, network.tensor(targets), network.tensor(weight), reduction="sum"
         )
