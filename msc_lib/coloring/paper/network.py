@@ -66,7 +66,7 @@ class BiGRU(nn.Module):
         weights = {
             "weight_ih_l0": torch.eye(width),  # the inputs' weights are applied above, once for each distinct word
             "bias_ih_l0": torch.zeros(width),
-            "weight_hh_l0": torch.cat([torch.block_diag(*gate) for gate in zip(*recurrent, strict=True)]),  # type: ignore[no-untyped-call]
+            "weight_hh_l0": torch.cat([torch.block_diag(*gate) for gate in zip(*recurrent, strict=True)]),
             "bias_hh_l0": torch.cat([torch.cat(gate) for gate in zip(*biases, strict=True)]),
         }
         both = nn.GRU(width, 2 * units, device="meta")
