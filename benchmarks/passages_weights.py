@@ -14,15 +14,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from msc_lib.annotator import Annotator, builtin_models
+from msc_lib.coloring.serving import builtin_colorer, open_colorer
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.passages.context import NEVER, Reading, log_odds
+from msc_lib.passages.finder import PassageFinder
 from msc_lib.passages.weights import Weights
+from msc_lib.sections.serving import builtin_labeler, open_labeler
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.sentences import Sentences
 
 # Added to the bias: a sentence that a specialist misses costs more than one that they skim.
-_FOR_RECALL = 0.6
+_FOR_RECALL = 0.5
 
 
 def fit(labelled: Sequence[tuple[Reading, NDArray[np.bool_]]]) -> Weights:
@@ -47,10 +49,9 @@ def _weights(values: NDArray[np.float64]) -> Weights:
 def read_labelled(folder: Path) -> tuple[Reading, NDArray[np.bool_]]:
     notes = pd.read_csv(folder / "NOTEEVENTS.csv.gz", keep_default_na=False).rename(columns=str.lower)
     gold = pd.read_csv(folder / "gold" / "passages.csv", keep_default_na=False)
-    annotator, batch = Annotator.from_models(builtin_models()), TextBatch(notes["text"].tolist())
-    assert annotator.colorer and annotator.labeler and annotator.passage_finder
-    found = annotator.colorer.find(batch, annotator.labeler.label(batch, notes["category"].tolist()))
-    sentences, reading = annotator.passage_finder.read(found)
+    model, batch = builtin_colorer(), TextBatch(notes["text"].tolist())
+    found = open_colorer(model).find(batch, open_labeler(builtin_labeler()).label(batch, notes["category"].tolist()))
+    sentences, reading = PassageFinder(model).read(found)
     origin = batch.bounds[pd.Index(notes["row_id"]).get_indexer(gold["note_id"])]
     return reading, _labels(batch, sentences, gold.assign(start=origin + gold["start"]).sort_values("start"))
 

@@ -94,11 +94,14 @@ class CorrectedLayer:
         self._codes = sorted({each.code for each in meanings if each.code})
         self._code = np.array([self._codes.index(each.code) if each.code else NO_CODE for each in meanings], np.int32)
 
-    def correct(self, notes: ParsedNotes, categories: Sequence[str], mentions: Mentions) -> Mentions:
-        """Where a correction applies, it takes the place of every mention that shares a word with it."""
+    def applying(self, notes: ParsedNotes, categories: Sequence[str], mentions: Mentions) -> Matches:
         found = self.find(notes, categories)
         applies = self._in_longer_names[found.correction] | ~_is_within_longer(found, mentions)
-        first, after, correction = (column[applies] for column in found)
+        return Matches(*(column[applies] for column in found))
+
+    def correct(self, applying: Matches, mentions: Mentions) -> Mentions:
+        """Where a correction applies, it takes the place of every mention that shares a word with it."""
+        first, after, correction = applying
         if not len(first):
             return mentions
         ours = Mentions(

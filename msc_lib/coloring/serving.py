@@ -67,10 +67,12 @@ class Colorer:
         mentions = learned.mentions if learned else known
         if self._vocabulary:
             mentions = with_defined_abbreviations(notes, _without_surnames(notes, mentions))
+        corrected = None
         if self._corrected:
-            mentions = self._corrected.correct(notes, categories or [""] * len(batch), mentions)
+            corrected = self._corrected.applying(notes, categories or [""] * len(batch), mentions)
+            mentions = self._corrected.correct(corrected, mentions)
         mentions = mentions.take(mentions.kind != NOTHING)
-        return Found(notes, mentions, _segments(notes, mentions), learned)
+        return Found(notes, mentions, _segments(notes, mentions), learned, corrected)
 
 
 def _without_surnames(notes: ParsedNotes, mentions: Mentions) -> Mentions:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.icd.chapters import CHAPTERS
-from msc_lib.passages.layout import ITEM, SECTION, SENTENCE, Outline
+from msc_lib.passages.layout import SECTION, SENTENCE, Outline
 from msc_lib.passages.lexicon import ROUTINE
-from msc_lib.passages.weights import SECTION_KINDS, Weights
+from msc_lib.passages.weights import REASON, SURVEY, Weights
 from msc_lib.sections.result import ABSENT
 from msc_lib.text.compiled import njit
 
@@ -16,13 +16,13 @@ Floats = NDArray[np.float32]
 NEVER = -100.0  # the log-odds of a chapter for which the whole note has no evidence
 
 _CHAPTERS = len(CHAPTERS)
-_REASON, _SURVEY = map(list(SECTION_KINDS).index, ("reason", "survey"))
 # These chapters name a cause. Their diseases lie in the organs of the other chapters.
 _CAUSES = ("Infectious", "Neoplasms", "Pregnancy", "Congenital", "Perinatal", "Injury")
 _IS_CAUSE = np.array([chapter.name in _CAUSES for chapter in CHAPTERS])
 _NO_EVIDENCE = 0.03  # stands for 0 in a logarithm
 # What is left of a neighbor's evidence after one more sentence, after one about something else, and after a break.
 _PAST_SENTENCE, _PAST_EVIDENCE, _PAST_BREAK = 0.8, 0.3, 0.3
+_LONG_SENTENCE = 40  # words
 _OPENING_SENTENCES = 2  # they give a note's reason, whatever their section
 _SURVEY_SHARE = 0.1  # an examination names every organ, whatever the note is about
 
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     headers: Floats  # sections x subjects
     outline: Outline
     begins: NDArray[np.int8]
-    wordless: NDArray[np.bool_]
+    words: NDArray[np.int64]  # of each sentence, without its numbers and its header
 
 
 @njit(cache=True, nogil=True)
@@ -52,10 +52,11 @@ def _score_note(reading: Reading, weights: Weights, first: int, after: int, odds
     evidence, begins, sections = reading.evidence[first:after], reading.begins[first:after], reading.outline.section
     sure, surest, second = _sureness(evidence)
     kinds = reading.outline.kind[sections[first:after]]
-    in_theme = np.where(kinds == _SURVEY, _SURVEY_SHARE, 1 + _SURVEY_SHARE)
-    in_reason = (kinds == _REASON) | (np.arange(len(kinds)) < _OPENING_SENTENCES)
+    in_theme = np.where(kinds == SURVEY, _SURVEY_SHARE, 1 + _SURVEY_SHARE)
+    in_reason = (kinds == REASON) | (np.arange(len(kinds)) < _OPENING_SENTENCES)
     all_themes, all_reasons = (surest * in_theme).sum(), (surest * in_reason).sum()
-    routine = sure[ROUTINE]
+    routine, words = sure[ROUTINE], reading.words[first:after]
+    length = np.log1p(np.minimum(words, _LONG_SENTENCE))
     companions = _companions(sure)
     for chapter in range(_CHAPTERS):
         own = sure[chapter]
@@ -63,12 +64,10 @@ def _score_note(reading: Reading, weights: Weights, first: int, after: int, odds
         if themes == 0:
             continue
         before, behind = _carried(own, surest, begins, 1), _carried(own, surest, begins, -1)
-        header = item = 0.0
+        header = 0.0
         for at in range(len(own)):
             if begins[at] == SECTION:
                 header = _header_evidence(reading, sections[first + at], chapter)
-            if begins[at] != SENTENCE:
-                item = own[at] if begins[at] == ITEM else 0.0
             kind, unsure = kinds[at], 1 - own[at]
             other = second[at] if own[at] == surest[at] else surest[at]
             elsewhere = themes - own[at] * in_theme[at]
@@ -76,18 +75,19 @@ def _score_note(reading: Reading, weights: Weights, first: int, after: int, odds
                 weights.bias
                 + weights.amount * (np.log1p(evidence[at, chapter] / _NO_EVIDENCE) if own[at] else 0)
                 + weights.own[kind] * own[at]
+                + weights.firm * own[at] ** 4
                 + weights.neighbor[kind] * unsure * max(before[at], behind[at])
-                + weights.theme[kind] * elsewhere / (all_themes - surest[at] * in_theme[at] + 1)
+                + weights.theme[kind] * themes / (all_themes + 1)
                 + weights.between * unsure * np.sqrt(before[at] * behind[at])
                 + weights.header * header
-                + weights.item * unsure * item
                 + weights.companion * unsure * companions[chapter, at]
                 + weights.cause * _IS_CAUSE[chapter] * other * reasons / (all_reasons + 1)
                 + weights.elsewhere * unsure * (1 - other) * (1 - routine[at]) * elsewhere / (elsewhere + 2)
                 + weights.other_chapter * other
                 + weights.routine * routine[at]
                 + weights.routine_neighbors * unsure * (routine[max(at - 1, 0)] + routine[min(at + 1, len(own) - 1)])
-                + weights.wordless * reading.wordless[first + at]
+                + weights.length * unsure * length[at]
+                + weights.wordless * (words[at] == 0)
             )
 
 

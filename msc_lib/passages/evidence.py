@@ -13,6 +13,7 @@ from msc_lib.passages.lexicon import SUBJECTS, CueCodes, CueMatches, cue_words
 from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import Strengths
 from msc_lib.text.compiled import njit
+from msc_lib.text.ragged import spread
 from msc_lib.text.tokens import CLAUSE
 
 Floats = NDArray[np.float32]
@@ -39,7 +40,11 @@ class EvidenceFinder:
     def find(self, found: Found, in_header: NDArray[np.bool_]) -> list[Evidence]:
         """`in_header` says of each token whether it is part of a section's header."""
         notes, mentions, strengths = found.notes, found.mentions, self._strengths
-        cues = self._words.find(notes)
+        # No cue counts in a person's name, or in a wording that the site has corrected.
+        silent = notes.is_name.copy()
+        if found.corrected:
+            silent[spread(found.corrected.first, found.corrected.after)[0]] = True
+        cues = self._words.find(notes, silent)
         is_header = in_header[cues.first] | _is_label(notes, cues)
         counts = is_header | self._words.in_text.any(axis=1)[cues.cue] | ~self._words.in_header.any(axis=1)[cues.cue]
         cues, is_header = CueMatches(*(column[counts] for column in cues)), is_header[counts]
@@ -52,11 +57,11 @@ class EvidenceFinder:
             np.ones(len(cues.first), np.float32),
             strengths.by_level[np.vstack([self._words.in_text, self._words.in_header])],
         )
-        return [of_cues, self._of_segments(found, ~outranked), self._of_site_words(notes)]
+        return [of_cues, self._of_segments(found, ~outranked), self._of_site_words(notes, silent)]
 
-    def _of_site_words(self, notes: ParsedNotes) -> Evidence:
+    def _of_site_words(self, notes: ParsedNotes, silent: NDArray[np.bool_]) -> Evidence:
         chapter = self._site_words.chapters_of(notes.tokens.words)
-        token = np.flatnonzero((chapter != NO_CHAPTER)[notes.tokens.word] & ~notes.is_name).astype(np.int32)
+        token = np.flatnonzero((chapter != NO_CHAPTER)[notes.tokens.word] & ~silent).astype(np.int32)
         factor = np.full(len(token), self._strengths.site_word, np.float32)
         return Evidence(token, chapter[notes.tokens.word[token]], factor, np.eye(len(SUBJECTS), dtype=np.float32))
 
@@ -79,9 +84,16 @@ class EvidenceFinder:
 
 
 def _is_label(notes: ParsedNotes, cues: CueMatches) -> NDArray[np.bool_]:
-    """Whether each cue opens a clause and has a colon after it, as "Skin:" does within a paragraph."""
-    has_colon = notes.mark_before.take(cues.after, mode="wrap") == ord(":")
-    return np.asarray(has_colon & (notes.boundary[cues.first] >= CLAUSE))
+    """Whether each cue opens a clause and is set off from it, as in "Skin: intact" or a nurse's "id- afebrile"."""
+    is_label = notes.boundary[cues.first] >= CLAUSE
+    last = cues.after[is_label] - 1
+    mark = notes.marks_around(last, last)[1]
+    following = np.minimum(last + 1, len(notes.note) - 1)
+    is_compound = (notes.tokens.start[following] == notes.tokens.end[last] + 1) & (
+        notes.note[following] == notes.note[last]
+    )
+    is_label[is_label] = (mark == ord(":")) | ((mark == ord("-")) & ~is_compound)
+    return np.asarray(is_label)
 
 
 def _within(

@@ -7,12 +7,12 @@ from msc_lib.coloring.billing.serving import Found
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.models.files import Model
 from msc_lib.passages.context import Reading, log_odds
-from msc_lib.passages.evidence import EvidenceFinder
-from msc_lib.passages.layout import Outline, beginnings
+from msc_lib.passages.evidence import EvidenceFinder, Floats
+from msc_lib.passages.layout import SECTION, SENTENCE, Outline, beginnings
 from msc_lib.passages.lexicon import SUBJECTS
 from msc_lib.passages.result import Passages
 from msc_lib.passages.site_words import SiteWords
-from msc_lib.passages.weights import Strengths, Weights
+from msc_lib.passages.weights import NARRATIVE, Strengths, Weights
 from msc_lib.sections.result import ABSENT
 from msc_lib.text.sentences import Sentences, find_sentences
 
@@ -22,8 +22,9 @@ _SYMPTOMS = CHAPTER_RANGES.index("780-799")
 class PassageFinder:
     """A note's passages depend on that note alone."""
 
-    def __init__(self, colorer: Model, strengths: Strengths | None = None) -> None:
-        self.evidence = EvidenceFinder(strengths or Strengths(), SiteWords.of(colorer))
+    def __init__(self, colorer: Model) -> None:
+        self._strengths = Strengths()
+        self._evidence = EvidenceFinder(self._strengths, SiteWords.of(colorer))
 
     def find(self, found: Found) -> Passages:
         sentences, reading = self.read(found)
@@ -37,19 +38,32 @@ class PassageFinder:
         sentence = np.repeat(np.arange(len(sentences.note), dtype=np.int32), sentences.after - sentences.first)
         evidence = np.zeros((len(sentences.note), len(SUBJECTS)), np.float32)
         headers = np.zeros((len(outline.parent), len(SUBJECTS)), np.float32)
-        for pieces in self.evidence.find(found, in_header):
+        for pieces in self._evidence.find(found, in_header):
             pieces.add_to(evidence, sentence)
             pieces.add_to(headers, outline.header)
-        evidence[:, _SYMPTOMS] = 0  # codes.toml has sent each symptom to its organ system
-        is_no_word = in_header | notes.tokens.words.is_number[notes.tokens.word]
+        evidence[:, _SYMPTOMS] = headers[:, _SYMPTOMS] = 0  # codes.toml has sent each symptom to its organ system
+        begins, is_item = beginnings(notes, sentences, outline)
+        self._lend_subjects(evidence, headers, outline, begins, is_item)
+        is_word = ~(in_header | notes.tokens.words.is_number[notes.tokens.word])
         return sentences, Reading(
             bounds=np.searchsorted(sentences.note, np.arange(len(notes.batch) + 1)),
             evidence=evidence,
             headers=headers,
             outline=outline,
-            begins=beginnings(notes, sentences, outline),
-            wordless=np.logical_and.reduceat(is_no_word, sentences.first),
+            begins=begins,
+            words=np.add.reduceat(is_word, sentences.first),
         )
+
+    def _lend_subjects(
+        self, evidence: Floats, headers: Floats, outline: Outline, begins: NDArray[np.int8], is_item: NDArray[np.bool_]
+    ) -> None:
+        """In a narrative, a paragraph that opens with "# Pneumonia:" or "2. Anemia." is about that to its end."""
+        opening = np.maximum.accumulate(np.where(begins == SENTENCE, 0, np.arange(len(begins))))
+        in_narrative = outline.kind[outline.section] == NARRATIVE
+        in_item = in_narrative & is_item[opening] & (begins == SENTENCE)
+        evidence[in_item] += self._strengths.opening * np.minimum(evidence[opening[in_item]], 1)
+        headed = in_narrative & (begins[opening] == SECTION) & (outline.parent[outline.section] != ABSENT)
+        evidence[headed] += self._strengths.opening * np.minimum(headers[outline.section[headed]], 1)
 
 
 def _join(sentences: Sentences, odds: NDArray[np.float32]) -> Passages:

@@ -6,16 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.parsed import ParsedNotes
-from msc_lib.passages.weights import kind_of_topic
+from msc_lib.passages.weights import NARRATIVE, kind_of_topic
 from msc_lib.sections.result import ABSENT
+from msc_lib.sections.topics import OTHER
 from msc_lib.text.characters import is_digit
 from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import spread
 from msc_lib.text.sentences import Sentences
 
 Ints = NDArray[np.int32]
-SENTENCE, PARAGRAPH, ITEM, SECTION = range(4)  # what a sentence begins
-_LINE_FEED, _HASH, _PERIOD, _PARENTHESIS = map(ord, "\n#.)")
+Bools = NDArray[np.bool_]
+SENTENCE, PARAGRAPH, SECTION = range(3)  # what a sentence begins
+_LINE_FEED, _HASH, _PERIOD, _PARENTHESIS, _HYPHEN, _SPACE = map(ord, "\n#.)- ")
+_LONGEST_LABEL = 12  # characters
 
 
 class Outline(NamedTuple):
@@ -32,41 +35,53 @@ class Outline(NamedTuple):
         header = np.full(len(tokens.word), ABSENT, np.int32)
         if sections is None:
             count = len(notes.batch)
-            kind = np.full(count, kind_of_topic(""), np.int8)
+            kind = np.full(count, NARRATIVE, np.int8)
             return Outline(np.full(count, ABSENT, np.int32), kind, sentences.note, header)
         headed = np.flatnonzero(sections.header_start != ABSENT)
         edges = origin[sections.note[headed]] + np.array([sections.header_start[headed], sections.header_end[headed]])
         first, after = np.searchsorted(origin[notes.note] + tokens.start, edges)
         header[spread(first, after)[0]] = np.repeat(headed, after - first)
         first_of_note = np.searchsorted(sections.note, sections.note)
+        kind = np.array(list(map(kind_of_topic, sections.topics)), np.int8)[sections.topic]
+        kind[(sections.header_start == ABSENT) & (sections.topic == OTHER)] = NARRATIVE  # as a note with no header is
         return Outline(
             np.where(sections.parent == ABSENT, ABSENT, first_of_note + sections.parent).astype(np.int32),
-            np.array(list(map(kind_of_topic, sections.topics)), np.int8)[sections.topic],
+            kind,
             sections.section_at(notes.batch, sentences.note, tokens.start[sentences.after - 1]).astype(np.int32),
             header,
         )
 
 
-def beginnings(notes: ParsedNotes, sentences: Sentences, outline: Outline) -> NDArray[np.int8]:
-    """For each sentence, the largest thing that it begins."""
+def beginnings(notes: ParsedNotes, sentences: Sentences, outline: Outline) -> tuple[NDArray[np.int8], Bools]:
+    """For each sentence, the largest thing that it begins, and whether it opens a list item. An item is a paragraph."""
     origin = notes.batch.bounds[sentences.note]
-    return _beginnings(notes.batch.code_points, origin + sentences.start, origin + sentences.end, outline.section)
+    return _beginnings(notes.batch.code_points, origin, sentences.start, sentences.end, outline.section)
 
 
 @njit(cache=True, nogil=True)
 def _beginnings(
-    text: NDArray[np.uint32], start: NDArray[np.int64], end: NDArray[np.int64], section: Ints
-) -> NDArray[np.int8]:
-    begins = np.full(len(start), SECTION, np.int8)
-    for at in range(1, len(start)):
-        if section[at] != section[at - 1]:
-            continue
-        line_breaks, is_item = 0, _is_numbered(text[start[at] : end[at]])
-        for mark in text[end[at - 1] : start[at]]:
+    text: NDArray[np.uint32], origin: NDArray[np.int64], start: Ints, end: Ints, section: Ints
+) -> tuple[NDArray[np.int8], Bools]:
+    begins, is_item = np.full(len(start), SECTION, np.int8), np.zeros(len(start), np.bool_)
+    for at in range(len(start)):
+        note, opens_note = text[origin[at] :], at == 0 or origin[at] != origin[at - 1]
+        sentence, line_breaks = note[start[at] : end[at]], int(opens_note)
+        for mark in note[0 if opens_note else end[at - 1] : start[at]]:
             line_breaks += mark == _LINE_FEED
-            is_item |= mark == _HASH
-        begins[at] = ITEM if is_item else PARAGRAPH if line_breaks > 1 else SENTENCE
-    return begins
+            is_item[at] |= mark == _HASH
+        is_item[at] |= _is_numbered(sentence) or (line_breaks > 0 and _is_labelled(sentence))
+        if not opens_note and section[at] == section[at - 1]:
+            begins[at] = PARAGRAPH if is_item[at] or line_breaks > 1 else SENTENCE
+    return begins, is_item
+
+
+@njit(cache=True, nogil=True)
+def _is_labelled(sentence: NDArray[np.uint32]) -> bool:
+    """As a nurse's "cv- paced" is. A label with a colon has become a header already."""
+    for at in range(1, min(len(sentence) - 1, _LONGEST_LABEL)):
+        if sentence[at] == _HYPHEN and sentence[at + 1] == _SPACE:
+            return True
+    return False
 
 
 @njit(cache=True, nogil=True)

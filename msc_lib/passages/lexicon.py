@@ -29,7 +29,6 @@ _FOLDER = Path(__file__).parent / "cues"
 _LEVELS = {"hints": HINT, "likely": LIKELY, "sure": SURE}
 _NO_SYMBOL = 0
 _SHORTEST_STEM = 4
-_LONGEST_SHORT_FORM = 3  # "MAP" must be in capitals; "perrla" is no other word
 
 
 class CueMatches(NamedTuple):
@@ -65,11 +64,12 @@ class CueWords:
         self.in_text, self.in_header = np.array(list(levels.values()))[order].transpose(1, 0, 2)
         self._look_up = lru_cache(maxsize=100_000)(self._look_up_word)
 
-    def find(self, notes: ParsedNotes) -> CueMatches:
+    def find(self, notes: ParsedNotes, silent: NDArray[np.bool_]) -> CueMatches:
+        """No cue has a token that is `silent`."""
         tokens = notes.tokens
         symbols = np.array(list(map(self._look_up, tokens.words.strings)), np.int32).reshape(-1, 2)
         symbol = symbols.take(2 * tokens.word + (tokens.capitals > 1))
-        symbol[notes.is_name] = _NO_SYMBOL
+        symbol[silent] = _NO_SYMBOL
         return CueMatches(*_longest_matches(self._index, self._longest, symbol, notes.boundary))
 
     def _key_of(self, words: tuple[str, ...]) -> np.uint64:
@@ -99,8 +99,7 @@ def _listed_words() -> Iterator[tuple[str, str, tuple[str, ...]]]:
     for subject, groups in _read("words.toml").items():
         for group, line in groups.items():
             for wording in (each for pattern in line.split(";") for each in expand(pattern)):
-                is_short_form = wording.isupper() and len(wording) <= _LONGEST_SHORT_FORM and " " not in wording
-                yield subject, group, (wording,) if is_short_form else tuple(wording.lower().split())
+                yield subject, group, tuple(wording.split())
 
 
 @njit(cache=True, nogil=True)

@@ -22,5 +22,8 @@ class SiteWords:
         tensors = colorer.tensors
         return cls(tensors.get(_HASHES, np.zeros(0, np.uint64)), tensors.get(_CHAPTERS, np.zeros(0, np.int8)))
 
+    def __len__(self) -> int:
+        return len(self.tensors[_HASHES])
+
     def chapters_of(self, words: Words) -> NDArray[np.int32]:
         return self._chapters[self._index.find(words.hashes)]

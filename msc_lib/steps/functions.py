@@ -64,6 +64,10 @@ def model_step(kind: Kind, name: str) -> Callable[[Workspace, Any], Counts]:
             from msc_lib.steps.colorer.learn_billing import learn_billing
 
             return learn_billing
+        case "colorer", "learn_passages":
+            from msc_lib.steps.colorer.learn_passages import learn_passages
+
+            return learn_passages
         case "sections", "find_sections":
             from msc_lib.steps.sections.find_sections import find_sections
 

@@ -103,6 +103,7 @@ TRAIN_COLORER = _training(
     Step("balance", "pod"),
     Step("train", "gpu_pod"),
     Step("learn_billing", "pod"),
+    Step("learn_passages", "pod"),
 )
 TRAIN_SECTIONS = _training(
     "sections", Step("find_sections", "pod"), Step("label_by_header", "pod"), Step("train", "pod")

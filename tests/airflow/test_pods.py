@@ -88,7 +88,7 @@ def test_training_and_sharded_annotation_run_in_pods(airflow, node):
 
     steps = {run.pod["metadata"]["labels"]["task_id"]: run for run in pods_of(node, "msc_train_colorer")}
     assert (len(pods_of(node, "msc_train_colorer")), training.named("train")[0]["try_number"]) == (len(steps), 2)
-    assert list(steps) == ["preprocess", "embed", "balance", "train", "learn_billing", "evaluate"]
+    assert list(steps) == ["preprocess", "embed", "balance", "train", "learn_billing", "learn_passages", "evaluate"]
     with_gpu = {
         name: run.container["image"] for name, run in steps.items() if GPU in run.container["resources"]["limits"]
     }

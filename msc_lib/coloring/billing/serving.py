@@ -12,6 +12,7 @@ from msc_lib.coloring.billing.cognates import CognateMatcher
 from msc_lib.coloring.billing.links import STRENGTH, Hits, Links
 from msc_lib.coloring.billing.settings import BillingSettings
 from msc_lib.coloring.billing.wordings import Reading
+from msc_lib.coloring.corrections import Matches
 from msc_lib.coloring.linear import Floats, linear, sigmoid
 from msc_lib.coloring.mentions import Learned, Mentions
 from msc_lib.coloring.result import NO_CODE, PROBLEM, Coloring, NoteCodes, Segments
@@ -30,6 +31,7 @@ class Found(NamedTuple):
     mentions: Mentions
     segments: Segments
     learned: Learned | None
+    corrected: Matches | None = None  # where the site's corrections stand, those that take a color away too
 
     def reading(self, cognates: CognateMatcher | None) -> Reading:
         known = cognates.find(self.notes) if cognates else self.mentions

@@ -1,10 +1,6 @@
 """Learns which codes the site bills for which wordings, and adds that to the trained colorer."""
 
-from collections.abc import Iterator
-
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from msc_lib.coloring.billing.cognates import CognateMatcher
 from msc_lib.coloring.billing.sample import Part
@@ -16,11 +12,9 @@ from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.serving import open_colorer
 from msc_lib.models.files import Model
 from msc_lib.sections.serving import builtin_labeler, open_labeler
-from msc_lib.sources.source import in_batches
-from msc_lib.steps.colorer.sample import NOTES_FILE, read_admissions, split_parts
+from msc_lib.steps.colorer.sample import read_admissions, sampled_notes
 from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.patients import SPLITS
 
 
 def learn_billing(work: Workspace, params: ColorerParams) -> Counts:
@@ -45,22 +39,9 @@ def read_sample(work: Workspace, model: Model, settings: BillingSettings) -> tup
     numbers: dict[int, int] = {}
     parts: list[Part] = []
     cognates = None if Language(Lexicon.from_tensors(model.tensors)).site_is_english else CognateMatcher(settings)
-    for notes in _sampled_notes(work):
+    for notes in sampled_notes(work):
         batch = TextBatch(notes["text"].to_pylist())
         found = colorer.find(batch, labeler.label(batch, notes["category"].to_pylist()))
         admission = [numbers.setdefault(each, len(numbers)) for each in notes["admission"].to_pylist()]
         parts.append(Part(found.reading(cognates), np.array(admission), notes["patient"].to_numpy()))
     return parts, read_admissions(work, np.array(list(numbers)))["codes"].to_pylist(), cognates is not None
-
-
-def _sampled_notes(work: Workspace) -> Iterator[pa.Table]:
-    """Of the admissions that `preprocess` took. Its validation patients count, and with a refit its test patients."""
-    sampled = work.read_table(NOTES_FILE)
-    for number, split in enumerate(SPLITS):
-        wanted = pc.unique(sampled.filter(pc.field("split") == number)["admission"])
-        missing = len(wanted)
-        for part in split_parts(work, split) if missing else ():
-            notes = part.filter(pc.is_in(part["admission"], wanted))
-            yield from in_batches(notes)
-            if not (missing := missing - len(pc.unique(notes["admission"]))):
-                break

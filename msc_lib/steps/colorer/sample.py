@@ -12,6 +12,7 @@ from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.result import NO_CODE
+from msc_lib.sources.source import in_batches
 from msc_lib.steps.extracted import ADMISSIONS_FILE, NOTES_FOLDER
 from msc_lib.store.workspace import Workspace
 from msc_lib.text.patients import SPLITS, Split
@@ -128,3 +129,16 @@ def read_admissions(work: Workspace, admissions: NDArray[np.int64]) -> pa.Table:
 def split_parts(work: Workspace, split: Split) -> Iterator[pa.Table]:
     """Streams the extracted notes of one split. Any beginning of the stream is a random sample of patients."""
     return (part.filter(pc.equal(part["split"], SPLITS.index(split))) for part in work.read_parts(NOTES_FOLDER))
+
+
+def sampled_notes(work: Workspace) -> Iterator[pa.Table]:
+    """Of the admissions that `preprocess` took. Its validation patients count, and with a refit its test patients."""
+    sampled = work.read_table(NOTES_FILE)
+    for number, split in enumerate(SPLITS):
+        wanted = pc.unique(sampled.filter(pc.field("split") == number)["admission"])
+        missing = len(wanted)
+        for part in split_parts(work, split) if missing else ():
+            notes = part.filter(pc.is_in(part["admission"], wanted))
+            yield from in_batches(notes)
+            if not (missing := missing - len(pc.unique(notes["admission"]))):
+                break

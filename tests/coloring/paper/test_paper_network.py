@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.plain_colorer import PlainColorer
+from msc_lib import Pipeline
 from msc_lib.coloring.paper import network as network_module
 from msc_lib.coloring.paper.forward import ForwardPass
 from msc_lib.coloring.paper.network import PaperNetwork
@@ -122,6 +123,11 @@ def test_segments_are_those_of_plain_pytorch(model):
         np.testing.assert_allclose(coloring.probabilities[note], probabilities, atol=1e-4)
         np.testing.assert_allclose(segments_of(coloring, note), segments, atol=1e-4)
     assert len(coloring.segments.note) > len(texts)
+
+
+def test_the_passages_are_the_built_in_ones(model):
+    text = "Palpitations began on Monday. She has had dysuria too."
+    assert Pipeline({"colorer": model})(text).passages == Pipeline({})(text).passages != []
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
