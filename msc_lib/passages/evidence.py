@@ -68,13 +68,10 @@ class EvidenceFinder:
     def _of_segments(self, found: Found, kept: NDArray[np.bool_]) -> Evidence:
         mentions, strengths = found.mentions.take(kept), self._strengths
         pairs, row = np.unique(mentions.code.astype(np.int64) * len(SUBJECTS) + mentions.chapter, return_inverse=True)
-        table = np.zeros((len(pairs), len(SUBJECTS)), np.float32)
-        for its_row, pair in zip(table, pairs.tolist(), strict=True):
-            code, chapter = divmod(pair, len(SUBJECTS))
-            if code == NO_CODE:
-                its_row[chapter] = 1
-            else:
-                its_row[:] = strengths.by_level[self._codes.levels(mentions.codes[code], chapter)]
+        code, chapter = (each.tolist() for each in np.divmod(pairs, len(SUBJECTS)))
+        codes = [*mentions.codes, ""]  # NO_CODE is -1
+        levels = np.array([self._codes.levels(codes[at], its) for at, its in zip(code, chapter, strict=True)], np.int8)
+        table = strengths.by_level[levels.reshape(-1, len(SUBJECTS))]
         factor = np.select(
             [mentions.kind != PROBLEM, mentions.code == NO_CODE],
             [strengths.related, strengths.uncoded * mentions.score],

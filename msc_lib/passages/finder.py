@@ -12,7 +12,7 @@ from msc_lib.passages.layout import SECTION, SENTENCE, Outline, beginnings
 from msc_lib.passages.lexicon import SUBJECTS
 from msc_lib.passages.result import Passages
 from msc_lib.passages.site_words import SiteWords
-from msc_lib.passages.weights import NARRATIVE, Strengths, Weights
+from msc_lib.passages.weights import NARRATIVE, SURVEY, Strengths, Weights
 from msc_lib.sections.result import ABSENT
 from msc_lib.text.sentences import Sentences, find_sentences
 
@@ -57,12 +57,12 @@ class PassageFinder:
     def _lend_subjects(
         self, evidence: Floats, headers: Floats, outline: Outline, begins: NDArray[np.int8], is_item: NDArray[np.bool_]
     ) -> None:
-        """In a narrative, a paragraph that opens with "# Pneumonia:" or "2. Anemia." is about that to its end."""
+        """A paragraph that opens with "# Pneumonia:", "Lungs:" or "2. Anemia." is about that to its end."""
         opening = np.maximum.accumulate(np.where(begins == SENTENCE, 0, np.arange(len(begins))))
-        in_narrative = outline.kind[outline.section] == NARRATIVE
-        in_item = in_narrative & is_item[opening] & (begins == SENTENCE)
+        lends = np.isin(outline.kind, (NARRATIVE, SURVEY))[outline.section]
+        in_item = lends & is_item[opening] & (begins == SENTENCE)
         evidence[in_item] += self._strengths.opening * np.minimum(evidence[opening[in_item]], 1)
-        headed = in_narrative & (begins[opening] == SECTION) & (outline.parent[outline.section] != ABSENT)
+        headed = lends & (begins[opening] == SECTION)
         evidence[headed] += self._strengths.opening * np.minimum(headers[outline.section[headed]], 1)
 
 

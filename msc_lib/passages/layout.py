@@ -17,8 +17,7 @@ from msc_lib.text.sentences import Sentences
 Ints = NDArray[np.int32]
 Bools = NDArray[np.bool_]
 SENTENCE, PARAGRAPH, SECTION = range(3)  # what a sentence begins
-_LINE_FEED, _HASH, _PERIOD, _PARENTHESIS, _HYPHEN, _SPACE = map(ord, "\n#.)- ")
-_LONGEST_LABEL = 12  # characters
+_LINE_FEED, _HASH, _PERIOD, _PARENTHESIS = map(ord, "\n#.)")
 
 
 class Outline(NamedTuple):
@@ -65,23 +64,13 @@ def _beginnings(
     begins, is_item = np.full(len(start), SECTION, np.int8), np.zeros(len(start), np.bool_)
     for at in range(len(start)):
         note, opens_note = text[origin[at] :], at == 0 or origin[at] != origin[at - 1]
-        sentence, line_breaks = note[start[at] : end[at]], int(opens_note)
+        line_breaks, is_item[at] = 0, _is_numbered(note[start[at] : end[at]])
         for mark in note[0 if opens_note else end[at - 1] : start[at]]:
             line_breaks += mark == _LINE_FEED
             is_item[at] |= mark == _HASH
-        is_item[at] |= _is_numbered(sentence) or (line_breaks > 0 and _is_labelled(sentence))
         if not opens_note and section[at] == section[at - 1]:
             begins[at] = PARAGRAPH if is_item[at] or line_breaks > 1 else SENTENCE
     return begins, is_item
-
-
-@njit(cache=True, nogil=True)
-def _is_labelled(sentence: NDArray[np.uint32]) -> bool:
-    """As a nurse's "cv- paced" is. A label with a colon has become a header already."""
-    for at in range(1, min(len(sentence) - 1, _LONGEST_LABEL)):
-        if sentence[at] == _HYPHEN and sentence[at + 1] == _SPACE:
-            return True
-    return False
 
 
 @njit(cache=True, nogil=True)

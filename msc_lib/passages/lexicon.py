@@ -137,7 +137,7 @@ class CueCodes:
         self.levels = lru_cache(maxsize=None)(self._levels)
 
     def _levels(self, code: str, chapter: int) -> Levels:
-        """For a problem with this code, which is colored with this chapter."""
+        """For a segment with this code ("" for none), which is colored with this chapter."""
         listed = [
             (subject, level) for subject, level, low, high in self._ranges if low <= code and code[: len(high)] <= high
         ]

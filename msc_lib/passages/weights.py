@@ -12,10 +12,11 @@ class Strengths(NamedTuple):
     hint: float = 0.15
     likely: float = 0.45
     sure: float = 1.7  # these three are the levels of cue words and of codes
-    related: float = 1.5  # a drug, test, procedure or body part of the vocabulary
-    uncoded: float = 1.2  # a problem with no code, times its score
     site_word: float = 1.0
     opening: float = 0.3  # to each sentence of a paragraph that opens with "# Pneumonia:" or "2. Anemia."
+    # A segment with no code is sure of its chapter, times one of these.
+    related: float = 0.9  # a drug, test, procedure or body part
+    uncoded: float = 0.7  # a problem, and times its score as well
 
     @property
     def by_level(self) -> NDArray[np.float32]:
@@ -46,17 +47,17 @@ class Weights(NamedTuple):
 
     bias: float = -6.4
     amount: float = 1.3  # the logarithm of the sentence's own evidence
-    own: tuple[float, ...] = (1.6, 1.6, -0.7, 0.7, 1.4, 3.4, -0.5, -1.0)  # how sure that evidence is
+    own: tuple[float, ...] = (1.8, 1.8, -0.6, 0.8, 1.7, 3.5, -0.3, -0.9)  # how sure that evidence is
     firm: float = 1.8  # the same, raised to a power that only strong evidence survives
-    neighbor: tuple[float, ...] = (1.1, 1.4, 0.9, 1.2, 3.2, 2.3, 0.0, 0.0)  # the nearest evidence before or after it
-    theme: tuple[float, ...] = (4.3, 4.3, 4.7, 3.9, 2.0, 1.4, 3.6, -0.8)  # the chapter's share of the note
+    neighbor: tuple[float, ...] = (1.2, 1.4, 0.9, 1.3, 2.9, 2.4, 0.3, 0.0)  # the nearest evidence before or after it
+    theme: tuple[float, ...] = (4.3, 4.3, 4.7, 4.0, 2.2, 1.5, 3.6, -0.8)  # the chapter's share of the note
     between: float = 1.2  # there is evidence on both sides
-    header: float = 1.8  # "CV:", "# Pneumonia:"
-    companion: float = 4.5  # the note pairs the chapter with one of the sentence's: a cellulitis and its antibiotic
-    cause: float = 3.4  # the note's reason is a tumor, an injury or the like, and the sentence is about some organ
+    header: float = 0.8  # "CV:", "# Pneumonia:"
+    companion: float = 4.7  # the note pairs the chapter with one of the sentence's: a cellulitis and its antibiotic
+    cause: float = 3.3  # the note's reason is a tumor, an injury or the like, and the sentence is about some organ
     elsewhere: float = 2.2  # the sentence says nothing itself, and the note speaks of the chapter
-    other_chapter: float = -1.1
+    other_chapter: float = -1.2
     routine: float = -1.3
-    routine_neighbors: float = -0.7
+    routine_neighbors: float = -0.6
     length: float = 0.6  # the logarithm of its words, as far as its own evidence is unsure
-    wordless: float = -3.2  # it is only a header, or only numbers
+    wordless: float = -2.9  # it is only a header, or only numbers
