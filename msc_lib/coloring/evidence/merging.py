@@ -38,6 +38,7 @@ class Merger:
         chapter, colored = np.full_like(phrases.chapter, NO_CHAPTER), at[proven | guessed | has_role]
         chapter[colored] = phrases.chapter[colored]
         new = Mentions.from_tags(notes, chapter, phrases.score, opens=notes.boundary >= PAUSE)
+        new = new.take(_hold_any(new, at[~notes.tokens.words.is_number[notes.tokens.word[at]]]))  # a dose is none
         is_proven = _hold_any(new, at[proven])
         new = replace(new, kind=np.where(_hold_any(new, at[has_role]) & ~is_proven, RELATED, PROBLEM).astype(np.int8))
         return known.joined(new.take(is_proven | ~self._qualifies(new, known.take(known.kind == PROBLEM))))
