@@ -1,6 +1,7 @@
 """Finds the notes that pass a search's filters, in time that does not grow with the number of notes."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,7 +53,7 @@ def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found
     conditions = [_condition(each, filters) for each in reading.concepts] if reading else []
     values = filters.model_dump() | {"most": None if filters.count_all else MOST_COUNTED}
 
-    def passing(clauses: list[Composable], after: str) -> Composable:
+    def passing(clauses: Sequence[Composable], after: str) -> Composable:
         if filters.chapter and not conditions:
             clauses = [query("mentions_chapter").format(after=_literal(after))]
         return query("passing_notes").format(mentions=SQL("\n").join(clauses), after=_literal(after))
@@ -81,7 +82,7 @@ def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found
         for row in results.rows(statement, note_ids=[note.note_id for note in notes[:PAGE_SIZE]]):
             matches[row.note_id].append(row)
     is_exact = values["most"] not in (count, mentions)
-    return Found(notes[:PAGE_SIZE], matches, len(notes) > PAGE_SIZE, count, is_exact, reading)
+    return Found(notes[:PAGE_SIZE], matches, len(notes) > PAGE_SIZE, max(count, len(notes)), is_exact, reading)
 
 
 def _read(results: Results, keyword: str) -> Reading:
@@ -104,7 +105,7 @@ def _condition(concept: Concept, filters: Filters) -> Composable:
     )
 
 
-def _literal(value: str | list[str] | None) -> Literal:
+def _literal(value: str | list[str] | None) -> Composable:
     """For a statement that has parameters too, in which psycopg2 reads a single % as the start of one."""
     if isinstance(value, list):
         return Literal([each.replace("%", "%%") for each in value])

@@ -105,7 +105,7 @@ def test_a_problem_is_found_under_any_name_and_listed_once(site, search, monkeyp
     monkeypatch.setattr(finding, "MOST_COUNTED", 2)
     first, second = (search("pneumonia", 3, assertion="any", after=after) for after in ("", "904"))
     assert (ids(first), first.has_more, ids(second), second.has_more) == ([902, 903, 904], True, [907], False)
-    assert (first.count, first.is_exact) == (2, False)
+    assert (first.count, first.is_exact) == (4, False)
     assert search("pneumonia", assertion="any", count_all=True).count == 4
 
     with open_results(site.connections) as results:
