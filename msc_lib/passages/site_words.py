@@ -1,5 +1,7 @@
 """The words that a site's notes use for one chapter, such as a local drug name. A model holds only their hashes."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,7 @@ _HASHES, _CHAPTERS = "passages.word_hash", "passages.chapter"
 
 class SiteWords:
     def __init__(self, ascending_hashes: NDArray[np.uint64], chapters: NDArray[np.int8]) -> None:
-        self.tensors = {_HASHES: ascending_hashes, _CHAPTERS: chapters}
+        self.tensors: dict[str, NDArray[Any]] = {_HASHES: ascending_hashes, _CHAPTERS: chapters}
         self._index, self._chapters = KeyIndex(ascending_hashes), np.append(chapters, NO_CHAPTER).astype(np.int32)
 
     @classmethod
