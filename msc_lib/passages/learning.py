@@ -7,21 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.coloring.billing.serving import Found
+from msc_lib.coloring.builtin.dictionary import load_dictionary
+from msc_lib.coloring.builtin.spelling import known_spelling
 from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.passages.finder import PassageFinder
 from msc_lib.passages.lexicon import cue_words
 from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import LIST
 from msc_lib.text.ragged import spread
-from msc_lib.text.stop_list import STOP_LIST
-from msc_lib.text.words import UNKNOWN, Words
+from msc_lib.text.stop_words import is_content
 
 _SURE = 1.0  # the evidence that labels a sentence
+_LINE_OF_A_LIST = 0.25  # an unknown drug alone on such a line says little against any chapter
 _SHORTEST_WORD = 3
 _FEWEST_PATIENTS = 5
 _DOUBT = 2  # each word is taken to have been seen in this many more patients, with no chapter
 _LEAST_PURITY = 0.65  # 0 for a word that goes with the chapter as often as any word does, and 1 for always
-_STOP_WORDS = Words.of(STOP_LIST)
 
 
 class _Tally(NamedTuple):
@@ -44,24 +45,30 @@ def _tally(finder: PassageFinder, found: Found, patient: NDArray[np.int64]) -> _
     notes, (sentences, reading) = found.notes, finder.read(found)
     evidence = np.maximum(reading.evidence, reading.headers[reading.outline.section])
     labels = evidence[:, : len(CHAPTERS)] >= _SURE
-    # An unknown drug on its own line of a list speaks neither for a chapter nor against one.
     in_list = reading.outline.kind[reading.outline.section] == LIST
-    says_something = labels.any(axis=1) | ~in_list
+    weight = np.where(in_list & ~labels.any(axis=1), _LINE_OF_A_LIST, 1)
 
     token = np.flatnonzero(_is_unknown(found))
     sentence = np.searchsorted(sentences.first, token, side="right") - 1
-    token, sentence = token[says_something[sentence]], sentence[says_something[sentence]]
     word = notes.tokens.word[token]
     pair = np.unique(patient, return_inverse=True)[1][notes.note[token]] << 32 | word
-    _, pair, uses = np.unique(pair, return_inverse=True, return_counts=True)
-    share = (1 / uses[pair]).astype(np.float32)
+    pair = np.unique(pair, return_inverse=True)[1]
+    share = (weight[sentence] / np.maximum(np.bincount(pair, weight[sentence]), 1)[pair]).astype(np.float32)
     return _summed(_Tally(notes.tokens.words.hashes[word], share, labels[sentence] * share[:, None]))
 
 
 def _is_unknown(found: Found) -> NDArray[np.bool_]:
     """For each token, whether it could be a cue, and is part of no cue or segment yet."""
     words, cues = found.notes.tokens.words, cue_words().find(found.notes, found.notes.is_name)
-    may_be_cue = (np.diff(words.bounds) >= _SHORTEST_WORD) & ~words.is_number & (_STOP_WORDS.find(words) == UNKNOWN)
+    # The vocabulary's own words, such as "lower" and "borderline", go with one chapter only in a site's templates.
+    known = load_dictionary().symbols
+    may_be_cue = is_content(words) & np.array(
+        [
+            len(each) >= _SHORTEST_WORD and each[0].isalpha() and not known_spelling(each, known)
+            for each in words.strings
+        ],
+        np.bool_,
+    )
     unknown = may_be_cue[found.notes.tokens.word] & ~found.notes.is_name
     unknown[found.mentions.tokens()] = unknown[spread(cues.first, cues.after)[0]] = False
     return np.asarray(unknown)
@@ -71,6 +78,5 @@ def _summed(tally: _Tally) -> _Tally:
     """One row for each word, in order of hash."""
     order = np.argsort(tally.word_hash, kind="stable")
     hashes, first = np.unique(tally.word_hash[order], return_index=True)
-    # Rounded, since a patient's shares add up to 1 only roughly.
-    patients = np.add.reduceat(tally.patients[order], first).round()
+    patients = np.add.reduceat(tally.patients[order], first).round(2)  # three thirds may add up to just under 1
     return _Tally(hashes, patients, np.add.reduceat(tally.chapters[order], first))

@@ -47,7 +47,7 @@ class Weights(NamedTuple):
 
     bias: float = -6.4
     amount: float = 1.3  # the logarithm of the sentence's own evidence
-    own: tuple[float, ...] = (1.8, 1.8, -0.6, 0.8, 1.7, 3.5, -0.3, -0.9)  # how sure that evidence is
+    own: tuple[float, ...] = (1.8, 1.8, -0.6, 0.9, 1.7, 3.4, -0.3, -0.9)  # how sure that evidence is
     firm: float = 1.8  # the same, raised to a power that only strong evidence survives
     neighbor: tuple[float, ...] = (1.2, 1.4, 0.9, 1.3, 2.9, 2.4, 0.3, 0.0)  # the nearest evidence before or after it
     theme: tuple[float, ...] = (4.3, 4.3, 4.7, 4.0, 2.2, 1.5, 3.6, -0.8)  # the chapter's share of the note
@@ -56,7 +56,7 @@ class Weights(NamedTuple):
     companion: float = 4.7  # the note pairs the chapter with one of the sentence's: a cellulitis and its antibiotic
     cause: float = 3.3  # the note's reason is a tumor, an injury or the like, and the sentence is about some organ
     elsewhere: float = 2.2  # the sentence says nothing itself, and the note speaks of the chapter
-    other_chapter: float = -1.2
+    other_chapter: float = -1.1
     routine: float = -1.3
     routine_neighbors: float = -0.6
     length: float = 0.6  # the logarithm of its words, as far as its own evidence is unsure

@@ -13,7 +13,7 @@ from msc_lib.store.workspace import Workspace
 NOTES_OF_A_SITE = (
     "Assessment:\nHeart failure improved on Zorvex today.\n\nMedications:\nZorvex 5 mg nightly",
     "Plan:\nRenal: Quillatan was started today.\nDispo: rehab on Monday.",
-    "Assessment:\nAsthma improved today. Quiet overnight.",
+    "Assessment:\nAsthma improved today, with borderline air entry at 3:45AM. Quiet overnight.",
     "Assessment:\nQuiet overnight. The visitor stayed until Monday.",
 )
 
@@ -43,8 +43,8 @@ def test_a_sites_own_drug_becomes_a_cue(model, text, chapter):
     assert chapters({"colorer": model}, text) == [chapter]
 
 
-@pytest.mark.parametrize("text", ["Improved today.", "Quiet overnight.", "Okonkwo."])
-def test_a_word_of_many_chapters_or_of_one_patient_is_no_cue(model, text):
+@pytest.mark.parametrize("text", ["Improved today.", "Quiet overnight.", "Okonkwo.", "Borderline.", "At 3:45AM."])
+def test_an_everyday_word_a_time_or_one_patients_word_is_no_cue(model, text):
     assert chapters({"colorer": model}, text) == []
 
 
