@@ -44,7 +44,7 @@ class Sections:
         # The last section to start may have ended already: then the place lies in one that encloses it.
         while (ended := (self.end[section] <= offset) & (self.parent[section] != ABSENT)).any():
             section[ended] = first_of_note[ended] + self.parent[section[ended]]
-        return section
+        return np.asarray(section)
 
 
 class SectionLabeler(Protocol):
