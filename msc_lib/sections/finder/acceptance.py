@@ -1,4 +1,15 @@
-"""Step 2: finds how a note sets its main headers, and by that tells headers from form fields, list items and prose."""
+"""Step 2: finds how a note sets its main headers, and by that tells headers from form fields, list items and prose.
+
+A `row` is one candidate, with the fields of `candidates.CANDIDATE`. The `lexicon` is the table of known headers,
+`header_table.toml` with the site's corrections, held as arrays. `row["entry"]` is the candidate's index in the lexicon,
+or ABSENT if it is not listed. `row["role"]` is what the lexicon says it is, or says of the entry most like it:
+
+- SECTION opens a section, as `Allergies` does.
+- DETAIL has a topic of its own but is usually a subsection, as `CBC` is.
+- PART takes the topic of the section around it, as `Neck` does in an exam.
+- FIELD labels a value in a form, as `Date of birth` does.
+- PROSE is a word of a sentence, as `showed` is.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -10,12 +21,14 @@ from numpy.typing import NDArray
 from msc_lib.sections.finder.lexicon import DETAIL, FIELD, PART, PROSE, SECTION, Columns
 from msc_lib.sections.finder.lines import (
     BULLET,
+    EMPHASIS,
     HASH,
     LINE_START,
     MARKUPS,
     NUMBER,
     PLAIN,
     SENTENCE_START,
+    UNDERLINE,
     after_blanks,
     after_line_break,
     has_words,
@@ -33,7 +46,8 @@ MAIN, SIMILAR, WEAKER = range(3)
 NO_HEADER_YET, NO_TEXT_YET, SOME_TEXT = range(3)
 _TOPICS_OF_A_TEMPLATE = 7
 _LONGEST_VALUE = 30  # characters, of a form field
-_P = ord("p")
+_P_FOR_PULSE = ord("p")  # in a SOAP note `P:` is the plan, but `P: 72` is the pulse
+_TOPIC_BITS = 62  # a set of topics is the bits of an int64; if a site has more topics, some share a bit
 
 
 class Refusal(IntEnum):
@@ -87,7 +101,7 @@ def judge(text: Text, rows: NDArray[np.void], note_end: int, lexicon: Columns) -
 
 @register_jitable
 def _refusal(text: Text, row: np.void, main: Style, following: int, before_section: bool, note_end: int) -> Refusal:
-    """`following` is where the next candidate starts, and `before_section` says that the table has it as a section."""
+    """`following` is where the next candidate starts, and `before_section` says that it is a known section header."""
     role, style, at = row["role"], row["style"], row["content"]
     value = min(row["line_end"], following) - at  # how long the text after it on its line is
     is_short, is_number = 0 < value < _LONGEST_VALUE, value > 0 and is_digit(text.classes[at])
@@ -95,7 +109,8 @@ def _refusal(text: Text, row: np.void, main: Style, following: int, before_secti
         if not main.is_soap:  # `A:` is a specimen or an answer
             return Refusal.LETTER_OUTSIDE_A_SOAP_NOTE
         has_two_digits = at + 1 < row["line_end"] and is_digit(text.classes[at]) and is_digit(text.classes[at + 1])
-        if has_two_digits and (is_short or text.classes[row["header_start"]] & FOLDED == _P):  # `S:130`, `P: 72, ...`
+        may_be_pulse = text.classes[row["header_start"]] & FOLDED == _P_FOR_PULSE
+        if has_two_digits and (is_short or may_be_pulse):  # `S:130`, `P: 72, ...`
             return Refusal.LABEL_OF_A_VALUE
     is_first, known = row["before"] == NO_HEADER_YET, row["entry"] != ABSENT
     is_plain_label = not known and role != SECTION and row["case"] == TITLE and not row["after_blank"]
@@ -105,7 +120,8 @@ def _refusal(text: Text, row: np.void, main: Style, following: int, before_secti
     has_content = has_words(text, at, following)
     below, below_end = _line_below(text, row, note_end)
     if known:
-        return _refusal_if_known(row, main, is_number, has_content, next_colon(text, below, below_end) < below_end)
+        is_above_field = next_colon(text, below, below_end) < below_end  # the next line is like `Tube size: 8`
+        return _refusal_if_known(row, main, is_number, has_content, is_above_field)
     if is_first and before_section and not has_content and row["ending"] == END_LINE:
         return Refusal.TITLE_OF_THE_NOTE
     is_number_below = 0 < below_end - below < _LONGEST_VALUE and is_digit(text.classes[below])
@@ -128,40 +144,46 @@ def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
 
 
 @register_jitable
-def _unless(is_header: bool, refusal: Refusal) -> Refusal:
-    return Refusal.NONE if is_header else refusal
+def _accept_if(is_header: bool, otherwise: Refusal) -> Refusal:
+    return Refusal.NONE if is_header else otherwise
 
 
 @register_jitable
-def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool, heads_fields: bool) -> Refusal:
+def _is_heading_markup(markup: int) -> bool:
+    """Emphasis, an underline or `#`, which writers put on headings. A bullet or a number may be a list's."""
+    return markup >= EMPHASIS
+
+
+@register_jitable
+def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool, is_above_field: bool) -> Refusal:
     role, style, case, after_blank = row["role"], row["style"], row["case"], row["after_blank"]
-    if row["ending"] == END_COLON or row["markup"] > NUMBER:
+    if row["ending"] == END_COLON or _is_heading_markup(row["markup"]):
         return Refusal.NONE
     if row["markup"] != PLAIN and style == WEAKER:  # `2. Allergies` is an item, and `2. Neuro - alert` a header
-        return _unless(row["ending"] == END_DASH and role == PART, Refusal.ITEM_OF_A_LIST)
+        return _accept_if(row["ending"] == END_DASH and role == PART, Refusal.ITEM_OF_A_LIST)
     if role == SECTION:
-        if row["before"] == NO_TEXT_YET and style != MAIN and not after_blank and case < ACRONYM:
+        if row["before"] == NO_TEXT_YET and style != MAIN and not after_blank and case in (LOWER, TITLE):
             return Refusal.CONTENT_OF_THE_HEADER_ABOVE  # `Anesthesia` under `Allergies:`
-        return _unless(case != LOWER or after_blank or main.case == LOWER, Refusal.PART_OF_A_SENTENCE)
+        return _accept_if(case != LOWER or after_blank or main.case == LOWER, Refusal.PART_OF_A_SENTENCE)
     if row["ending"] == END_LINE:
-        if heads_fields and case == TITLE and style != WEAKER:  # `Airway` above `Tube size: 8`
+        if is_above_field and case == TITLE and style != WEAKER:  # `Airway` above `Tube size: 8`
             return Refusal.NONE
         is_set_off = after_blank or case == CAPS or (style == MAIN and main.bare)
         opens_text = has_content or (role == DETAIL and row["before"] == SOME_TEXT)
-        return _unless(is_set_off and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
-    return _unless(not is_number or (row["ending"] == END_DASH and role == DETAIL), Refusal.LABEL_OF_A_VALUE)
+        return _accept_if(is_set_off and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
+    return _accept_if(not is_number or (row["ending"] == END_DASH and role == DETAIL), Refusal.LABEL_OF_A_VALUE)
 
 
 @register_jitable
 def _refusal_if_unknown(row: np.void, is_short: bool, is_number: bool) -> Refusal:
     role, case = row["role"], row["case"]
     if row["place"] != LINE_START:
-        return _unless(not is_number and (role in (SECTION, DETAIL, PART) or case == CAPS), Refusal.LABEL_OF_A_VALUE)
+        return _accept_if(not is_number and (role in (SECTION, DETAIL, PART) or case == CAPS), Refusal.LABEL_OF_A_VALUE)
     if role == SECTION or row["markup"] >= HASH or (row["style"] == MAIN and row["after_blank"] and case == CAPS):
-        return _unless(case != LOWER or row["words"] <= 4, Refusal.PART_OF_A_SENTENCE)
+        return _accept_if(case != LOWER or row["words"] <= 4, Refusal.PART_OF_A_SENTENCE)
     if is_short and (is_number or role != PART):
         return Refusal.LABEL_OF_A_VALUE
-    return _unless(row["words"] <= (3 if case == LOWER else 6), Refusal.PART_OF_A_SENTENCE)
+    return _accept_if(row["words"] <= (3 if case == LOWER else 6), Refusal.PART_OF_A_SENTENCE)
 
 
 @register_jitable
@@ -171,14 +193,14 @@ def _refusal_if_unknown_without_colon(row: np.void, main: Style, has_content: bo
         return Refusal.PART_OF_A_SENTENCE
     if markup == BULLET:
         return Refusal.ITEM_OF_A_LIST
-    if markup > NUMBER:
-        return _unless(row["ending"] == END_LINE or markup >= HASH, Refusal.PART_OF_A_SENTENCE)
+    if _is_heading_markup(markup):
+        return _accept_if(row["ending"] == END_LINE or markup >= HASH, Refusal.PART_OF_A_SENTENCE)
     if row["before"] == NO_TEXT_YET and not row["after_blank"]:
         return Refusal.CONTENT_OF_THE_HEADER_ABOVE
     is_set_off = row["after_blank"] or (role == SECTION and not main.after_blank)
     is_likely = (style == MAIN and main.bare) or (role == SECTION and row["case"] == CAPS and style != WEAKER)
     opens_text = has_content or role == SECTION
-    return _unless(is_set_off and is_likely and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
+    return _accept_if(is_set_off and is_likely and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
 
 
 @register_jitable
@@ -206,7 +228,7 @@ def _main_style(rows: NDArray[np.void]) -> Style:
     per_topic = 3 * len(rows) + 1  # so that one more topic outweighs any number of headers
     letters, is_soap = ABSENT, False
     for row in rows:
-        topic = 1 << (row["topic"] % 62) if is_known_section(row) else 0
+        topic = 1 << (row["topic"] % _TOPIC_BITS) if is_known_section(row) else 0
         for case in (CAPS, TITLE, LOWER):
             if row["case"] == case or (row["case"] == ACRONYM and case != LOWER):
                 number = _style_number(row, case)
@@ -240,14 +262,14 @@ def _main_style(rows: NDArray[np.void]) -> Style:
 
 @register_jitable
 def _compare(row: np.void, main: Style) -> int:
-    """MAIN, SIMILAR or WEAKER."""
+    """MAIN, SIMILAR or WEAKER. A markup from HASH up is a Markdown heading: `#`, then `##`, then `###`."""
     markup, case = row["markup"], row["case"]
-    if case < min(main.case, ACRONYM):
+    if case in (LOWER, TITLE) and case < main.case:  # fewer capitals than the main style: LOWER < TITLE < CAPS
         return WEAKER
     if main.inline:
         return MAIN
-    is_higher_heading = markup >= HASH and (main.markup > markup or NUMBER < main.markup < HASH)
-    is_plainer = main.markup > NUMBER and markup != main.markup and not is_higher_heading
+    is_higher_heading = markup >= HASH and (main.markup > markup or main.markup in (EMPHASIS, UNDERLINE))
+    is_plainer = _is_heading_markup(main.markup) and markup != main.markup and not is_higher_heading
     is_listed = main.markup == PLAIN and (markup in (BULLET, NUMBER) or markup >= HASH)
     if is_plainer or is_listed or row["indent"] > main.indent + 1:
         return WEAKER

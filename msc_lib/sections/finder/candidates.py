@@ -128,7 +128,7 @@ def _describe(text: Text, line: Line, at: int, place: int, phrase: Phrase, lexic
 
 @njit(cache=True, nogil=True, _nrt=False)  # it allocates nothing, so its calls need not count references to arrays
 def scan(text: Text, bounds: NDArray[np.int64], lexicon: Columns, found: NDArray[np.void]) -> int:
-    """Fills `found` with CANDIDATE rows, and says how many. A label that the table knows, like `Sex:`, is skipped."""
+    """Fills `found` with CANDIDATE rows, and says how many. A label that the lexicon has, like `Sex:`, is skipped."""
     count = 0
     for note in range(len(bounds) - 1):
         start, stop = bounds[note], bounds[note + 1]

@@ -1,4 +1,4 @@
-"""The header table as arrays, for compiled code. An entry is an index into them."""
+"""The lexicon: the table of known headers as arrays, for compiled code. An entry is one header's index into them."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from msc_lib.sections.table import Entry, HeaderTable, Role
 from msc_lib.sections.topics import OTHER, TOPIC_NAMES
 from msc_lib.text.words import Words
 
+# The roles of a header. The docstring of `acceptance.py` gives an example of each.
 UNKNOWN, SECTION, DETAIL, PART, FIELD, PROSE = map(int, Role)
 # When a section holds a header of another topic as a subsection. `IF_WEAKER`: when the layout suggests so.
 NEVER, IF_WEAKER, ALWAYS = range(3)

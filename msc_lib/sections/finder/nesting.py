@@ -67,7 +67,7 @@ class OpenSection(NamedTuple):
 
 @register_jitable
 def _is_part(row: np.void) -> bool:
-    """An organ system is a part of some section, and so is taken to be a header that is like none in the table."""
+    """An organ system is a part of some section, and so is taken to be a header that is like no known one."""
     return bool(row["role"] != SECTION and row["role"] != DETAIL)
 
 
@@ -90,7 +90,7 @@ def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
 
 @register_jitable
 def _is_field_of_form(row: np.void, top: OpenSection) -> bool:
-    """Forms set their fields like their headers, with no blank lines, so only the table can tell the two apart."""
+    """Forms set their fields like their headers, with no blank lines, so only the lexicon tells the two apart."""
     if row["after_blank"] or row["case"] == CAPS or row["markup"] != PLAIN:
         return False
     role, known = row["role"], row["entry"] != ABSENT

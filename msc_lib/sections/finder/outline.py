@@ -1,4 +1,8 @@
-"""The finder's entry points: the sections of a batch of notes, and the reasons for those of one note."""
+"""The finder's entry points: the sections of a batch of notes, and the reasons for those of one note.
+
+The `lexicon` is the table of known headers, held as arrays; what `explain` tells users calls it "the table". A row's
+`entry` is its header's index in the lexicon, or ABSENT for a header that is not listed.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,10 +41,11 @@ class Explanation(NamedTuple):
 
 def find_outline(batch: TextBatch, lexicon: Lexicon) -> Outline:
     text = Text.of(batch.code_points)
-    # Room for the most there can be. The pages that are never written take no memory.
+    # `scan` cannot grow its output, so the array is sized for the worst case: a candidate for every two characters, as
+    # in `A:B:`, and one more for each note. The system gives memory only to the part that is written.
     candidates = np.empty(len(text.codes) // 2 + len(batch), CANDIDATE)
     candidates = candidates[: scan(text, batch.bounds, lexicon.columns, candidates)]
-    found = np.empty(len(candidates) + len(batch), FOUND)
+    found = np.empty(len(candidates) + len(batch), FOUND)  # each note may have a section before its first header
     found = found[: nest(text, batch.bounds, candidates, lexicon.columns, found)]
 
     kept = found["start"] < found["end"]  # a note that opens with a header has no text before it
