@@ -9,6 +9,7 @@ from psycopg2.sql import Literal
 
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, sql_file
+from msc_lib.results.source_check import NoteChanges
 from msc_lib.sources.database_source import DatabaseSource
 from msc_lib.sources.source import NO_NOTES
 
@@ -50,6 +51,11 @@ class Inventory:
         query = """SELECT count(*) FROM msc_data.notes n WHERE generation = %(generation)s
                    AND NOT EXISTS (SELECT FROM inventory i WHERE i.note_id = n.note_id AND i.skip_reason IS NULL)"""
         return int(self.transaction.value(query, generation=generation))
+
+    def note_changes(self, generation: int | None) -> list[NoteChanges]:
+        """What the source has done to the generation's notes. Call it before `list_outdated`, which accepts that."""
+        rows = self.transaction.rows(sql_file("results/note_changes"), generation=generation)
+        return [NoteChanges(*row) for row in rows]
 
     def list_outdated(self, results_version: str) -> dict[int, int]:
         """Marks the stored notes that the next publication must remove. Returns how many each generation has."""

@@ -1,19 +1,33 @@
 """Changes what readers see. The views show the one generation that the row of `msc_data.publication` points to.
 
-A run publishes in `publish_run`, and a rollback in `point_to`. Both end in `_show`, which first removes from every
-generation the notes that the latest plan found outdated. So no deleted, retracted or changed note comes back.
+A generation is one set of results. Each run writes a new one, of either kind:
+
+- A whole one, with every note, as for a new model. Publishing points the views to it.
+- One with only the new and changed notes. Its *base* is the whole generation that the same models made earlier.
+  Publishing merges the changes into the base, and points the views to the base.
+
+Two tables of note ids carry over from one run to the next:
+
+- `outdated_notes`: stored notes that a run has seen deleted, retracted or changed in the source. A run publishes in
+  `publish_run`, and a rollback in `point_to`. Both first remove these from every generation, so none comes back.
+- `due_notes`: notes that readers should see but do not, because a rollback hid them or the last run failed on them.
+  The next run annotates them even if its filter, such as `categories`, does not select them.
 """
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import pyarrow as pa
+from psycopg2.extras import Json
 from psycopg2.sql import SQL, Identifier
 
+from msc_lib.code_version import results_version
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results import summaries, term_corrections
 from msc_lib.results.generations import PARTITIONED, Generation, drop_generation, partition
 
-# A checksum of each list that a run can change without writing a note.
+# A run that annotates no note can still change these two views, as with a new `keyword_min_patients`. Their checksums
+# before and after publishing tell whether it did, so that it does not report "up to date already".
 _CHECKSUMS = """SELECT (SELECT sum(hashtextextended(k::text, 0)) FROM msc.keywords k) AS keywords,
                        (SELECT sum(hashtextextended(s::text, 0)) FROM msc.skipped_notes s) AS skipped_notes"""
 
@@ -29,7 +43,10 @@ def published_generation(transaction: Transaction) -> int | None:
 
 
 def claim_latest_reading(transaction: Transaction, read_at: datetime) -> bool:
-    """Only the run that read the source last may publish. False when another has read it since `read_at`."""
+    """Records that a run read the source at `read_at`, and takes the publication lock.
+
+    False if another run has read it since. This run must then stop, or its older reading would replace the newer one.
+    """
     query = """UPDATE msc_data.publication SET source_read_at = %(read_at)s
                WHERE source_read_at IS NULL OR source_read_at <= %(read_at)s"""
     return transaction.run(query, read_at=read_at) == 1
@@ -45,35 +62,45 @@ def count_skipped(transaction: Transaction, generation: int | None, *, failed_on
     return int(transaction.value(query, generation=generation, all=not failed_only))
 
 
-def publish_run(transaction: Transaction, own: Generation, billing: pa.Table, keyword_min_patients: int) -> list[str]:
-    """Shows a run's own generation, or merges it into its base and shows that. Returns what changed besides notes."""
-    shown = own.base or own.generation
+def outdate_changed_notes(transaction: Transaction, seen: Sequence[Mapping[str, object]]) -> None:
+    """Lists as outdated the stored copies of notes that the source has changed or lost since a run's plan.
+
+    `seen` has each note's present `note_id`, `text_hash`, `subject_id` and `hadm_id`, or only the first if it is gone.
+    """
+    lock_publication(transaction)  # a plan writes the same table
+    transaction.run(sql_file("results/outdate_changed_notes"), seen=Json(seen), version=results_version())
+
+
+def publish_run(transaction: Transaction, new: Generation, billing: pa.Table, keyword_min_patients: int) -> list[str]:
+    """Shows the generation that a run wrote, or merges it into its base. Returns what changed besides notes."""
+    shown = new.base or new.generation
     before = transaction.row(_CHECKSUMS)
-    switches = shown != published_generation(transaction)
+    # A base that is not the published generation holds the kept results of other models, which now return.
+    returns_to_kept_models = new.base not in (None, published_generation(transaction))
     transaction.run(
         """UPDATE msc_data.publication SET keyword_min_patients = %(min_patients)s;
            DELETE FROM msc_data.due_notes;
            INSERT INTO msc_data.due_notes
-           SELECT note_id FROM msc_data.skipped_notes WHERE generation = %(own)s AND failed""",
+           SELECT note_id FROM msc_data.skipped_notes WHERE generation = %(new)s AND failed""",
         min_patients=keyword_min_patients,
-        own=own.generation,
+        new=new.generation,
     )
     rebilled = _replace_billing(transaction, billing)
-    if own.base:
-        _update_notes(transaction, own.base, changes=own.generation)
+    if new.base:
+        _update_notes(transaction, new.base, changes=new.generation)
         transaction.run(
             """DELETE FROM msc_data.skipped_notes WHERE generation = %(base)s;
-               UPDATE msc_data.skipped_notes SET generation = %(base)s WHERE generation = %(own)s""",
-            base=own.base,
-            own=own.generation,
+               UPDATE msc_data.skipped_notes SET generation = %(base)s WHERE generation = %(new)s""",
+            base=new.base,
+            new=new.generation,
         )
-        corrections = term_corrections.corrections_of(transaction, own.generation)
-        term_corrections.set_corrections_of(transaction, own.base, corrections)
-        drop_generation(transaction, own.generation)
+        corrections = term_corrections.corrections_of(transaction, new.generation)
+        term_corrections.set_corrections_of(transaction, new.base, corrections)
+        drop_generation(transaction, new.generation)
     _show(transaction, shown)
     after = transaction.row(_CHECKSUMS)
     changes = {
-        "model versions": switches and own.base,
+        "model versions": returns_to_kept_models,
         "billing": rebilled,
         "keywords": after.keywords != before.keywords,
         "skipped notes": after.skipped_notes != before.skipped_notes,
@@ -92,6 +119,8 @@ def _show(transaction: Transaction, generation: int) -> None:
         _update_notes(transaction, row.generation)
     min_patients = transaction.value("SELECT keyword_min_patients FROM msc_data.publication")
     summaries.rank_keywords(transaction, generation, min_patients)
+    # The generation that was shown until now records this transaction's id in `hidden_by_txid`. A reader whose
+    # transaction is older still sees that generation, so it is not dropped until all such readers have finished.
     transaction.run(
         """UPDATE msc_data.generations SET hidden_by_txid = txid_current()
            WHERE generation = (SELECT generation FROM msc_data.publication) AND generation <> %(generation)s;

@@ -2,25 +2,43 @@
 
 A reading is kept as a profile: a few totals, and a sample of notes and of admissions. Each sample holds the ids with
 the lowest hashes, so two readings sample the same ids.
+
+Damage can be a small share of the whole source and still be all that matters. So each category of notes is also judged
+on its own, and so are the admissions that the latest loads have added.
 """
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 from psycopg2.extras import Json
 
 from msc_lib.errors import MscError
+from msc_lib.icd.codes import UNMAPPED, chapter_of
 from msc_lib.postgres.database import Transaction
 from msc_lib.sources.billing import Billing
 from msc_lib.sources.database_source import DatabaseSource
 from msc_lib.text.patients import sample_rank
 
-TOLERATED_SHARE = 0.05
+_TOLERATED_SHARE = 0.05
 _TOLERATED_COUNT = 3  # at a small site, one correction is a large share
+_TOLERATED_COUNT_IN_CATEGORY = 9  # higher, since among many small categories some have a few changes by chance
+_FEWEST_NEW_ADMISSIONS = 50  # fewer may be unusual by chance, so they wait for the next loads
+_TOLERATED_SHARE_OF_NEW_CODES = 0.2  # the invalid share of a few hundred rows varies more than a whole table's
 _SAMPLE_SIZE = 2000
+_NOTE_SIGNS = {
+    "gone": "are gone, blank or marked as errors",
+    "moved": "have moved to another patient or admission",
+    "cut": "have lost over half of their text",
+}
+_INVALID = "hold no valid code, as when ICD-10 codes are in an ICD-9 column"
+
+NoteSample = dict[str, dict[str, Any] | None]  # a note that is left out is None
 
 
 @dataclass(frozen=True)
@@ -28,70 +46,88 @@ class SourceProfile:
     admissions: int = 0  # those with diagnoses
     diagnoses: int = 0
     invalid_diagnoses: int = 0
-    # Both samples are keyed by a hash of the id. A note that is left out is None.
-    sampled_notes: dict[str, dict[str, Any] | None] = field(default_factory=dict)
+    # Both samples are keyed by a hash of the id.
+    sampled_notes: NoteSample = field(default_factory=dict)
     sampled_codes: dict[str, list[str]] = field(default_factory=dict)
+    # Any other admission counts as new. New ones join this list once there are enough of them to judge.
+    judged_admissions: list[int] = field(default_factory=list)
 
 
-def check_source(transaction: Transaction, source: DatabaseSource, billing: Billing, *, confirmed: bool) -> None:
-    """Refuses a damaged source unless a person has confirmed it. Otherwise later runs compare with this reading."""
-    profile = profile_source(source, billing)
-    if not confirmed and (findings := find_damage(transaction, profile)):
-        raise damaged_source(findings)
-    accept_source(transaction, profile)
+class NoteChanges(NamedTuple):
+    """What has become of one category's notes."""
+
+    category: str
+    notes: int
+    gone: int = 0
+    moved: int = 0
+    cut: int = 0
 
 
-def damaged_source(findings: list[str]) -> MscError:
-    return MscError(
-        f"The source looks damaged. {' '.join(findings)} Nothing was changed. If the source is being reloaded or was "
-        "loaded wrongly, run again when it is mended; if it is right, trigger msc_annotate with confirm_removal."
-    )
-
-
-def profile_source(source: DatabaseSource, billing: Billing) -> SourceProfile:
+def sample_notes(source: DatabaseSource) -> NoteSample:
     notes = {
-        sha256((note["note_id"] or "").encode()).hexdigest()[:16]: (
-            None if note["skip_reason"] else {"ids": [note["subject_id"], note["hadm_id"]], "bytes": int(note["bytes"])}
-        )
+        sha256((note["note_id"] or "").encode()).hexdigest()[:16]: None
+        if note["skip_reason"]
+        else {"category": note["category"], "ids": [note["subject_id"], note["hadm_id"]], "bytes": int(note["bytes"])}
         for batch in source.inventory(sample=_SAMPLE_SIZE)
         for note in batch.to_pylist()
     }
-    ranks = sample_rank(billing.admissions["admission"].to_numpy())
-    lowest = np.argsort(ranks)[:_SAMPLE_SIZE]
-    codes = billing.codes_of(billing.admissions.take(lowest)).to_pylist() if len(lowest) else []
-    return SourceProfile(
-        admissions=len(billing.admissions),
-        diagnoses=billing.rows,
-        invalid_diagnoses=billing.unmapped_rows,
-        sampled_notes={key: notes[key] for key in sorted(notes)[:_SAMPLE_SIZE]},
-        sampled_codes={f"{rank:016x}": each for rank, each in zip(ranks[lowest], codes, strict=True)},
-    )
+    return {key: notes[key] for key in sorted(notes)[:_SAMPLE_SIZE]}
 
 
-def find_damage(transaction: Transaction, profile: SourceProfile) -> list[str]:
-    """A sentence for each sign of damage. With no earlier reading, only invalid codes can show."""
-    before = SourceProfile(**transaction.value("SELECT profile FROM msc_data.accepted_source") or {})
-    return [
-        f"{finding.format(f'{part:,.0f} of {whole:,}')}."
-        for part, whole, finding in (*_note_changes(before, profile), *_billing_changes(before, profile))
-        if part > max(TOLERATED_SHARE * whole, _TOLERATED_COUNT)
-    ]
+def check_source(
+    transaction: Transaction,
+    notes: NoteSample,
+    billing: Billing | None,
+    *,
+    published: Sequence[NoteChanges] = (),
+    confirmed: bool = False,
+) -> None:
+    """Refuses a damaged source unless a person has confirmed it. Otherwise later runs compare with this reading.
+
+    With no `billing`, the diagnoses are neither checked nor accepted. `published` counts every published note, since
+    a filter may have published only a part of the source that is too small to show in the sample.
+    """
+    before = SourceProfile(**transaction.value("SELECT profile FROM msc_data.accepted_source FOR UPDATE") or {})
+    now = replace(before, sampled_notes=notes)
+    findings = [*_note_damage(published, "published"), *_note_damage(_note_changes(before, now), "sampled")]
+    if billing:
+        now = _with_billing(now, billing)
+        findings += _billing_damage(before, now)
+        admissions = billing.admissions["admission"].to_numpy()
+        is_new = ~np.isin(admissions, np.array(before.judged_admissions, np.int64))
+        if is_new.all():  # there are none to compare them with
+            now = replace(now, judged_admissions=admissions.tolist())
+        elif is_new.sum() >= _FEWEST_NEW_ADMISSIONS:
+            findings += _damage_of_new_admissions(billing, is_new)
+            now = replace(now, judged_admissions=admissions.tolist())
+    if findings and not confirmed:
+        raise MscError(
+            f"The source looks damaged. {' '.join(findings)} Nothing was changed. If the source is being reloaded or "
+            "was loaded wrongly, run again when it is mended; if it is right, trigger msc_annotate with "
+            "confirm_removal."
+        )
+    accept_source(transaction, now)
 
 
 def accept_source(transaction: Transaction, profile: SourceProfile) -> None:
-    transaction.run("UPDATE msc_data.accepted_source SET profile = %(profile)s", profile=Json(asdict(profile)))
+    transaction.run("UPDATE msc_data.accepted_source SET profile = %(profile)s", profile=Json(vars(profile)))
 
 
-def _note_changes(before: SourceProfile, now: SourceProfile) -> list[tuple[float, int, str]]:
-    pairs = _paired(before.sampled_notes, now.sampled_notes)
-    kept = [(old, new) for old, new in pairs if new]
-    moved = sum(_has_other_ids(old["ids"], new["ids"]) for old, new in kept)
-    cut = sum(2 * new["bytes"] < old["bytes"] for old, new in kept)
-    return [
-        (len(pairs) - len(kept), len(pairs), "{} sampled notes are gone, blank or marked as errors"),
-        (moved, len(pairs), "{} sampled notes have moved to another patient or admission"),
-        (cut, len(pairs), "{} sampled notes have lost over half of their text"),
-    ]
+def _is_many(part: float, whole: int, tolerated_count: int = _TOLERATED_COUNT) -> bool:
+    return part > max(_TOLERATED_SHARE * whole, tolerated_count)
+
+
+def _note_changes(before: SourceProfile, now: SourceProfile) -> list[NoteChanges]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for old, new in _paired(before.sampled_notes, now.sampled_notes):
+        count = counts[old["category"]]
+        count["notes"] += 1
+        if new is None:
+            count["gone"] += 1
+        else:
+            count["moved"] += _has_other_ids(old["ids"], new["ids"])
+            count["cut"] += 2 * new["bytes"] < old["bytes"]
+    return [NoteChanges(category, **count) for category, count in counts.items()]
 
 
 def _has_other_ids(before: list[str | None], now: list[str | None]) -> bool:
@@ -99,31 +135,64 @@ def _has_other_ids(before: list[str | None], now: list[str | None]) -> bool:
     return any(old is not None and old != new for old, new in zip(before, now, strict=True))
 
 
-def _billing_changes(before: SourceProfile, now: SourceProfile) -> list[tuple[float, int, str]]:
+def _note_damage(changes: Sequence[NoteChanges], which: str) -> Iterator[str]:
+    """A sentence for each sign that shows in all the notes, or else in a category: the one with the most such notes."""
+    notes = sum(each.notes for each in changes)
+    for sign, wording in _NOTE_SIGNS.items():
+        counts = [(getattr(each, sign), each.notes, each.category) for each in changes]
+        total = sum(part for part, _, _ in counts)
+        if _is_many(total, notes):
+            yield f"{total:,} of {notes:,} {which} notes {wording}."
+        elif damaged := [each for each in counts if _is_many(each[0], each[1], _TOLERATED_COUNT_IN_CATEGORY)]:
+            part, whole, category = max(damaged)
+            yield f"In the category {category[:100]!r}, {part:,} of {whole:,} {which} notes {wording}."
+
+
+def _with_billing(profile: SourceProfile, billing: Billing) -> SourceProfile:
+    ranks = sample_rank(billing.admissions["admission"].to_numpy())
+    lowest = np.argsort(ranks)[:_SAMPLE_SIZE]
+    codes = billing.codes_of(billing.admissions.take(lowest)).to_pylist() if len(lowest) else []
+    return replace(
+        profile,
+        admissions=len(billing.admissions),
+        diagnoses=billing.rows,
+        invalid_diagnoses=billing.unmapped_rows,
+        sampled_codes={f"{rank:016x}": each for rank, each in zip(ranks[lowest], codes, strict=True)},
+    )
+
+
+def _billing_damage(before: SourceProfile, now: SourceProfile) -> list[str]:
+    """With no earlier reading, only invalid codes can show."""
     pairs = _paired(before.sampled_codes, now.sampled_codes)
     # A coder changes a code or two. When most of an admission's codes change, they are probably another's.
     replaced = sum(
         len(old) for old, new in pairs if new and 2 * len(set(old) & set(new)) < min(len(set(old)), len(set(new)))
     )
-    added = now.admissions - before.admissions
-    is_thin = 2 * (now.diagnoses - before.diagnoses) * before.admissions < added * before.diagnoses
     usual_invalid = before.invalid_diagnoses / max(before.diagnoses, 1) * now.diagnoses
-    return [
-        (-added, before.admissions, "{} admissions with diagnoses are gone"),
-        (before.diagnoses - now.diagnoses, before.diagnoses, "{} diagnosis rows are gone"),
-        (sum(not new for _, new in pairs), len(pairs), "{} sampled admissions have no diagnoses under their hadm_id"),
+    signs = [
+        (before.admissions - now.admissions, before.admissions, "{} admissions with diagnoses are gone."),
+        (before.diagnoses - now.diagnoses, before.diagnoses, "{} diagnosis rows are gone."),
+        (sum(not new for _, new in pairs), len(pairs), "{} sampled admissions have no diagnoses under their hadm_id."),
         (
             replaced,
             sum(len(old) for old, _ in pairs),
-            "{} sampled diagnoses were of an admission that now has other codes, as when hadm_id has shifted",
+            "{} sampled diagnoses were of an admission that now has other codes, as when hadm_id has shifted.",
         ),
-        (added * is_thin, now.admissions, "{} admissions are new, with under half the usual number of diagnoses"),
-        (
-            now.invalid_diagnoses - usual_invalid,
-            now.diagnoses,
-            "Another {} diagnosis rows hold no valid code, as when ICD-10 codes are in an ICD-9 column",
-        ),
+        (now.invalid_diagnoses - usual_invalid, now.diagnoses, f"Another {{}} diagnosis rows {_INVALID}."),
     ]
+    return [finding.format(f"{part:,.0f} of {whole:,}") for part, whole, finding in signs if _is_many(part, whole)]
+
+
+def _damage_of_new_admissions(billing: Billing, is_new: NDArray[np.bool_]) -> Iterator[str]:
+    """Compares them with the other admissions of the same reading, so a clean-up of old rows raises no alarm."""
+    versions_and_codes = (code.split(":", 1) for code in billing.codes)
+    is_invalid = np.array([chapter_of(code, int(version)) == UNMAPPED for version, code in versions_and_codes])
+    new, old = (pc.list_flatten(billing.admissions["code_ids"].filter(each)).to_numpy() for each in (is_new, ~is_new))
+    added = int(is_new.sum())
+    if 2 * len(new) / added < len(old) / (len(is_new) - added):
+        yield f"{added:,} admissions are new, with under half the usual number of diagnoses."
+    if is_invalid[new].mean() > is_invalid[old].mean() + _TOLERATED_SHARE_OF_NEW_CODES:
+        yield f"{is_invalid[new].sum():,} of the {len(new):,} diagnosis rows of new admissions {_INVALID}."
 
 
 def _paired(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[tuple[Any, Any]]:

@@ -3,6 +3,7 @@
 import pytest
 
 from msc_lib.errors import MscError
+from msc_lib.results import source_check
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 from tests.steps.test_publication import prepared, shown_colorer
 
@@ -70,7 +71,7 @@ DAMAGE = {
         )""": "now has other codes",
     f"UPDATE {DIAGNOSES} SET icd9_code = 'I509' WHERE seq_num = 2": "no valid code",
     f"""INSERT INTO {DIAGNOSES} (hadm_id, seq_num, icd9_code)
-        SELECT -n, 1, '486' FROM generate_series(1, 20) n""": "new, with under half",
+        SELECT -n, 1, '486' FROM generate_series(1, 50) n""": "new, with under half",
     f"UPDATE {NOTES} SET hadm_id = hadm_id + 1": "another patient or admission",
     f"UPDATE {NOTES} SET text = left(text, 40)": "lost over half of their text",
     f"UPDATE {NOTES} SET text = U&'\\00A0\\2003' WHERE row_id % 2 = 0": "notes are gone",
@@ -124,3 +125,87 @@ def test_a_run_says_what_it_changed_besides_notes(annotated):
     for changed, said in outcomes.items():
         assert said.startswith("Published.")
         assert said.endswith(f"Also changed: {changed}.")
+
+
+def load_admissions(site, day, codes):
+    """Adds the 30 admissions of one day, each billed for `codes`."""
+    site.source(
+        f"""INSERT INTO {DIAGNOSES} (hadm_id, seq_num, icd9_code)
+            SELECT -(30 * %s + n), seq_num, code
+            FROM generate_series(1, 30) n, unnest(%s) WITH ORDINALITY codes (code, seq_num)""",
+        day,
+        codes,
+    )
+
+
+CODES = ["486", "4280", "4019", "25000", "5849", "2724", "5990", "2859"]
+
+
+@pytest.mark.parametrize(
+    ("codes", "finding"), [(["I509"] * 8, "no valid code"), (CODES[:1], "under half")], ids=["ICD-10", "first only"]
+)
+def test_damage_in_daily_loads_is_caught_and_ordinary_loads_pass(site, codes, finding):
+    def load_and_plan(day, codes):
+        load_admissions(site, day, codes)
+        site.start("msc_annotate", {})("plan")
+
+    for day in range(40):  # so that a day's load is under 5% of the table
+        load_admissions(site, day, CODES)
+    load_and_plan(40, CODES)
+    site.source(f"DELETE FROM {DIAGNOSES} WHERE hadm_id BETWEEN -400 AND -1 AND seq_num = 8")  # more than a day adds
+    load_and_plan(41, CODES[:5])
+    load_and_plan(42, [*CODES, "4X"])
+
+    load_and_plan(43, codes)  # too few to judge yet
+    with pytest.raises(MscError, match=finding):
+        load_and_plan(44, codes)
+
+
+@pytest.mark.parametrize("dag_id", ["msc_annotate", "msc_train_colorer", "msc_train_sections"])
+def test_damage_to_one_small_category_stops_the_run(larger_site, dag_id, monkeypatch):
+    site = larger_site
+    site.source(
+        f"""UPDATE {NOTES} SET category = 'Rare' WHERE row_id IN (
+                SELECT row_id FROM {NOTES} WHERE length(text) > 600 AND hadm_id IS NOT NULL ORDER BY 1 LIMIT 18);
+            CREATE TABLE mimiciii.notes AS TABLE {NOTES}"""
+    )
+    if dag_id == "msc_annotate":  # as on a large source, where the sample may miss the category
+        monkeypatch.setattr(source_check, "_SAMPLE_SIZE", 20)
+    site.run("msc_annotate", categories=["Rare"])
+    step = site.start(dag_id, {})
+    for damage, finding in {"text = left(text, 255)": "half of their text", "hadm_id = hadm_id + 1": "moved"}.items():
+        site.source(
+            f"""TRUNCATE {NOTES}; INSERT INTO {NOTES} TABLE mimiciii.notes;
+                UPDATE {NOTES} SET {damage} WHERE category = 'Rare'"""
+        )
+        with pytest.raises(MscError, match=f"(18 of 18 published|'Rare', 18 of 18 sampled) notes.*{finding}"):
+            step("plan" if dag_id == "msc_annotate" else "extract")
+
+
+def test_a_rollback_brings_back_no_note_that_a_shard_saw_changed(annotated):
+    old = shown_colorer(annotated)
+    [(redacted,), (deleted,)] = annotated.query("SELECT note_id::int FROM msc.notes ORDER BY 1 LIMIT 2")
+    annotated.install("colorer", seed=1)
+    step = annotated.start("msc_annotate", {"max_failed_share": 0.05})
+    step("plan")
+    annotated.source(f"UPDATE {NOTES} SET text = 'Redacted.' WHERE row_id = {redacted}")
+    annotated.source(f"DELETE FROM {NOTES} WHERE row_id = {deleted}")
+    step("annotate", 0)
+    step("keywords")
+    step("publish")
+
+    annotated.run("msc_promote", version=old, reason="Back")
+
+    assert (shown_colorer(annotated), outdated(annotated)) == (old, [])
+    annotated.run("msc_annotate")
+    assert annotated.published() == annotated.undisturbed()
+
+
+def test_a_confirmed_removal_holds_when_its_run_is_overtaken(annotated):
+    delete_retract_and_redact(annotated)
+    step = prepared(annotated, confirm_removal=True)
+    annotated.install("colorer", seed=1)
+    assert "skipped" in step("publish")
+
+    assert annotated.run("msc_annotate")["removed"] > 15
+    assert outdated(annotated) == []

@@ -134,11 +134,14 @@ def test_a_correction_waits_behind_a_pin_and_then_takes_effect(site):
     assert site.run("msc_train_sections")["decision"] == "promoted"
 
 
-def test_a_rejected_candidate_is_judged_again_with_a_lower_margin(site):
-    site.install("colorer")
+def test_a_rejected_candidate_is_judged_again_with_a_lower_margin_or_a_damaged_current_model(site):
+    version = site.install("colorer")
     assert site.run("msc_train_colorer", margin=1)["decision"] == "rejected"
     assert "unchanged" in site.start("msc_train_colorer", {"margin": 1})("extract")["skipped"]
     assert "skipped" not in site.start("msc_train_colorer", {"margin": 0})("extract")
+
+    S3Store(site.connections).put(f"models/{version}/weights.safetensors", b"")
+    assert "skipped" not in site.start("msc_train_colorer", {"margin": 1})("extract")
 
 
 @pytest.mark.parametrize(
@@ -160,6 +163,21 @@ def test_damaged_billing_stops_training_until_it_is_confirmed(site, damage):
 
     site.run("msc_annotate", confirm_removal=True)
     assert step("extract")["notes"] > 0
+
+
+def test_damaged_notes_stop_the_section_labeler_and_damaged_billing_does_not(site):
+    def extract(dag_id):
+        return site.start(dag_id, {})("extract")
+
+    extract("msc_train_colorer")
+    site.source("DELETE FROM mimiciii.diagnoses_icd WHERE seq_num > 1")
+    assert extract("msc_train_sections")["notes"] > 0
+    with pytest.raises(MscError, match="diagnosis rows are gone"):  # that run did not accept the billing
+        extract("msc_train_colorer")
+
+    site.source("UPDATE mimiciii.noteevents SET text = left(text, 40)")
+    with pytest.raises(MscError, match="half of their text"):
+        extract("msc_train_sections")
 
 
 def test_a_damaged_current_model_is_trained_again(larger_site):

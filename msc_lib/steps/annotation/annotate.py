@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +10,7 @@ from psycopg2.sql import Identifier
 
 from msc_lib.annotator import Annotator, annotate_each
 from msc_lib.postgres.database import Transaction
-from msc_lib.results import generations, runs
+from msc_lib.results import generations, publication, runs
 from msc_lib.results.rows import result_rows
 from msc_lib.results.term_corrections import corrections_of
 from msc_lib.sources.database_source import open_source
@@ -17,6 +18,8 @@ from msc_lib.steps.annotation.plan import OVERTAKEN, Plan, refuse_too_many_failu
 from msc_lib.steps.run import Run
 from msc_lib.store import registry
 from msc_lib.store.workspace import Counts
+
+_FINGERPRINT = ("note_id", "text_hash", "subject_id", "hadm_id")
 
 
 def annotate(run: Run, shard: int) -> Counts:
@@ -46,7 +49,8 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     written: Counter[str] = Counter()
     failures: dict[str, str] = {}
     unseen = set(wanted["note_id"].to_pylist())
-    for batch in _notes_as_planned(run, wanted):
+    changed: dict[str, dict[str, Any]] = {}
+    for batch in _notes_as_planned(run, wanted, changed):
         unseen.difference_update(batch["note_id"].to_pylist())
         for notes, annotations in annotate_each(annotator, batch, failures.__setitem__):
             for table, rows in result_rows(notes, annotations).items():
@@ -55,6 +59,8 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
         refuse_too_many_failures(failures, plan)
     failures |= dict.fromkeys(unseen, "changed or left the source during the run")
     refuse_too_many_failures(failures, plan)
+    if unseen:
+        publication.outdate_changed_notes(transaction, [changed.get(each, {"note_id": each}) for each in unseen])
     if failures:
         rows = [
             {"generation": generation.generation, "note_id": i, "reason": r, "failed": True}
@@ -64,15 +70,21 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     return {**written, "failed": len(failures)}
 
 
-def _notes_as_planned(run: Run, wanted: pa.Table) -> Iterator[pa.RecordBatch]:
-    """Leaves out each note that has changed since the plan, since only what the plan saw has been checked."""
+def _notes_as_planned(run: Run, wanted: pa.Table, changed: dict[str, dict[str, Any]]) -> Iterator[pa.RecordBatch]:
+    """Leaves out each note that has changed since the plan, since only what the plan saw has been checked.
+
+    Puts the present fingerprint of each such note in `changed`.
+    """
     planned = set(_fingerprints(wanted))
     with open_source(run.connections, run.schemas) as source:
         for table in wanted["source_table"].unique().to_pylist():
             note_ids = wanted.filter(pc.field("source_table") == table)["note_id"].to_pylist()
             for batch in source.notes_by_id(table, note_ids):
-                yield batch.filter(pa.array([each in planned for each in _fingerprints(batch)], pa.bool_()))
+                as_planned = pa.array([each in planned for each in _fingerprints(batch)], pa.bool_())
+                for note in batch.select(_FINGERPRINT).filter(pc.invert(as_planned)).to_pylist():
+                    changed[note["note_id"]] = note
+                yield batch.filter(as_planned)
 
 
 def _fingerprints(notes: pa.Table | pa.RecordBatch) -> Iterator[tuple[object, ...]]:
-    return zip(*(notes[name].to_pylist() for name in ("note_id", "text_hash", "subject_id", "hadm_id")), strict=True)
+    return zip(*(notes[name].to_pylist() for name in _FINGERPRINT), strict=True)

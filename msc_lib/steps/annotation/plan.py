@@ -71,16 +71,15 @@ def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | 
         source.select(subset.categories, subset.patients)
         inventory = Inventory(transaction, source)
         billing = read_billing(source)
-        profile = source_check.profile_source(source, billing)
+        sample = source_check.sample_notes(source)
 
     # This also takes the publication lock, so no generation changes while it is being compared.
     if not publication.claim_latest_reading(transaction, read_at):
         return OVERTAKEN
     published = publication.published_generation(transaction)
     removed = inventory.count_gone(published)
-    if not params.confirm_removal:
-        _refuse_damage(transaction, profile, removed, publication.count_notes(transaction, published))
-    source_check.accept_source(transaction, profile)
+    changes = inventory.note_changes(published)
+    source_check.check_source(transaction, sample, billing, published=changes, confirmed=params.confirm_removal)
 
     outdated = inventory.list_outdated(results_version())
     kept = None if params.force else generations.kept_generation(transaction, versions)
@@ -108,15 +107,6 @@ def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | 
         "unmapped_codes": billing.unmapped_rows,
         "shards": _write_shards(run, pending, params.shard_notes),
     }
-
-
-def _refuse_damage(transaction: Transaction, profile: source_check.SourceProfile, gone: int, published: int) -> None:
-    findings = source_check.find_damage(transaction, profile)
-    # The profile samples the whole source, of which a filter may have published only a small part.
-    if gone > source_check.TOLERATED_SHARE * published:
-        findings.insert(0, f"{gone:,} of the {published:,} published notes are gone from the source.")
-    if findings:
-        raise source_check.damaged_source(findings)
 
 
 def _write_shards(run: Run, pending: pa.Table, shard_notes: int) -> int:

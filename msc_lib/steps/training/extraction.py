@@ -17,7 +17,7 @@ from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.icd.codes import chapter_of
 from msc_lib.models.files import Kind
 from msc_lib.results import runs, site
-from msc_lib.results.source_check import check_source
+from msc_lib.results.source_check import check_source, sample_notes
 from msc_lib.sources.billing import Billing, read_billing, unique_key
 from msc_lib.sources.database_source import open_source
 from msc_lib.sources.source import NO_NOTES, Source, faults_of
@@ -59,9 +59,10 @@ def extract(run: Run) -> Counts:
     with open_source(run.connections, run.schemas) as source:
         source.select(subset.categories, subset.patients)
         billing = read_billing(source) if run.kind == "colorer" else None
-        if billing:  # the gate scores both models on this billing, so it could not tell that it is damaged
-            with run.results.transaction() as transaction:
-                check_source(transaction, source, billing, confirmed=False)
+        # The gate scores both models on this reading, so it could not tell that the reading is damaged.
+        sample = sample_notes(source)
+        with run.results.transaction() as transaction:
+            check_source(transaction, sample, billing)
         extraction = extract_notes(source, run.work, run.kind, corrections, billing)
     if spans:
         rows = [(*span[:3], max(chapter_of(span.icd_code, span.icd_version), NO_CHAPTER)) for span in spans]
@@ -90,7 +91,8 @@ def _already_trained(run: Run, lineage: Lineage) -> str | None:
     if version is None:
         return None
     try:
-        version.load(run.work.store)
+        for each in {version, current}:  # a candidate that lost to the current model may replace it once damaged
+            each.load(run.work.store)
     except DamagedModelError:
         return None
     return version.version
