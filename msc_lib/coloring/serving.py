@@ -27,7 +27,7 @@ def builtin_colorer() -> Model:
 
 def open_colorer(model: Model, corrections: Sequence[TermCorrection] = ()) -> "Colorer":
     if (name := model.config["preset"]) == _BUILTIN:
-        return Colorer(Matcher(), None, None, corrections)
+        return Colorer(Matcher(), learned=None, billing=None, corrections=corrections)
     if name not in PRESETS:
         raise MscError(f"The colorer's preset is {name!r}, which this release does not know. Upgrade msc.")
     preset = PRESETS[name]
@@ -60,11 +60,11 @@ class Colorer:
         return self._billing.bill(found) if self._billing else guess_billing(found)
 
     def find(self, batch: TextBatch, sections: Sections | None = None, categories: Sequence[str] = ()) -> Found:
-        """The stages before billing."""
+        """Each note's segments. `bill` then names the whole note's chapters and codes."""
         notes = ParsedNotes(batch, tokenize(batch), sections)
         known = self._vocabulary.find(notes) if self._vocabulary else Mentions.none()
         learned = self._learned.read(notes, known) if self._learned else None
-        mentions = learned.mentions if learned else known
+        mentions = learned.mentions if learned else known  # the learned layer gives the known ones with its own
         if self._vocabulary:
             mentions = with_defined_abbreviations(notes, _without_surnames(notes, mentions))
         corrected = None

@@ -12,7 +12,9 @@ from msc_lib.text.tokens import PAUSE, SENTENCE
 _BEFORE, _AFTER, _NEAR, _TOPIC = range(len(CUE_PLACES))
 _NEIGHBOR_POINTS, _TOPIC_POINTS, _NEAR_WORDS = 3, 2, 12
 _FARTHEST_SIDE, _FARTHEST_SITE, _HALF_DISTANCE = 3, 200, 5  # in tokens; at the last, a word has about half a vote
-_OTHER_SENTENCE, _FEWEST_VOTES, _SHARE_OF_LEADER = 0.4, 0.01, 0.3
+_EARLIER_SENTENCE, _LATER_SENTENCE, _PAST_A_LABEL = 0.4, 0.2, 0.5
+_FEWEST_VOTES, _SHARE_OF_LEADER = 0.01, 0.5
+_COLON = ord(":")
 
 
 @njit(cache=True, nogil=True)
@@ -54,7 +56,8 @@ def choose_senses(
 def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints) -> None:
     """Gives a wording that names no site, such as "the fracture", the one that the words around it point to most.
 
-    A word counts for less the farther off it is, and for less again in another sentence. `entry` changes in place.
+    A word counts for less the farther off it is, and for less again in another sentence or past a label such as
+    "EYES:". `entry` changes in place.
     """
     symbol, boundary, note = text.symbol, text.boundary, text.note
     votes = np.zeros(tables.sites.shape[1])
@@ -69,8 +72,11 @@ def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints) -> None:
                 near = start + step * distance
                 if not 0 <= near < len(symbol) or note[near] != note[start]:
                     break
-                if boundary[near + (step < 0)] == SENTENCE:
-                    weight = _OTHER_SENTENCE
+                crossed = near + (step < 0)
+                if boundary[crossed] == SENTENCE:
+                    weight = min(weight, _EARLIER_SENTENCE if step < 0 else _LATER_SENTENCE)
+                elif text.mark[crossed] == _COLON and weight < 1:
+                    weight *= _PAST_A_LABEL
                 if tables.role[symbol[near]] & POINTS_TO_A_SITE:
                     for site in range(len(votes)):
                         votes[site] += tables.sites[symbol[near], site] * weight / (distance + _HALF_DISTANCE)

@@ -90,7 +90,8 @@ class Wordings:
 
     def sites(self) -> tuple[dict[str, list[str]], dict[str, dict[str, Meaning]]]:
         """The words that point to each site, and the meaning at each site of the wordings that name none."""
-        file, meanings = read_toml("sites.toml"), {}
+        file = read_toml("sites.toml")
+        meanings: dict[str, dict[str, Meaning]] = {}
         for group in file["codes"]:
             by_site = {site: self.problem(code) for site, code in group.items() if site != "wordings"}
             meanings |= {each: by_site for pattern in group["wordings"].split(";") for each in expand(pattern)}
