@@ -1,5 +1,6 @@
 -- Each chapter's keywords. Specificity is the mean score of a term's mentions in the chapter, times the share of
 -- its mentions that fall in the chapter. The log of its patients puts a common term ahead of an equally sure rare one.
+-- A related term counts half, or organs and drugs, which nearly every note names, would crowd the problems out.
 WITH scored AS (
     SELECT chapter, term, kind, mentions, patients,
            score_thousandths / 1000.0 / sum(mentions) OVER (PARTITION BY term) AS specificity
@@ -15,7 +16,11 @@ listed AS (
     ORDER BY chapter, term, mentions DESC, kind
 ),
 ranked AS (
-    SELECT chapter, row_number() OVER (PARTITION BY chapter ORDER BY specificity ^ 3 * ln(1 + patients) DESC, term) AS rank,
+    SELECT chapter,
+           row_number() OVER (
+               PARTITION BY chapter
+               ORDER BY specificity ^ 3 * ln(1 + patients) * CASE kind WHEN 'related' THEN 0.5 ELSE 1 END DESC, term
+           ) AS rank,
            term AS word, kind, mentions AS count, patients, specificity::real
     FROM listed
 )

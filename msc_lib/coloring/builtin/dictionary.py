@@ -204,7 +204,8 @@ class _Builder:
                 self._entries.append(self._entries[general]._replace(meaning=meaning, score=_SENSE_SCORE))
 
     def _add_senses(self, word: str, senses: list[Sense]) -> None:
-        count = len(self._entries)
+        count, groups = len(self._entries), map(str.split, self._words["same"])
+        term = next((group[0] for group in groups if word.lower() in group), word.lower())  # "fracture" for "FX"
         self._add(next(self._spell(word)), word, Meaning(), _SENSE_SCORE, len(senses))
         if len(self._entries) == count:
             raise ValueError(f"senses.toml lists {word!r} twice, under two of its spellings.")
@@ -215,7 +216,7 @@ class _Builder:
                 for cue in cues
                 for spelling in {cue, cue.upper()} & self._symbols.keys()
             }
-            self._entries.append(_Entry(word.lower(), sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, False, 0))
+            self._entries.append(_Entry(term, sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, False, 0))
 
     def _tables(
         self, symbol_count: int, qualifiers: Iterable[str], site_words: list[list[str]]
