@@ -9,7 +9,7 @@ demo: $(INSTALLED)  ## Start everything, run the DAGs on synthetic notes, show a
 	@echo 'For the msc command in this shell: source $(BIN)/activate'
 
 test: has-gensim lint browser  ## Every check, against real PostgreSQL, MinIO, Airflow, Kubernetes and Chromium
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 quick: has-gensim lint  ## The tests that need no service
 	$(BIN)/pytest -m "not services and not airflow and not slow"

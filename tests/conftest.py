@@ -23,6 +23,13 @@ def pytest_configure() -> None:
     os.environ.update(dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"], os.devnull))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """`make test` runs two processes. One gets every test that needs Airflow, so that only one Airflow starts."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("airflow" if item.get_closest_marker("airflow") else "others"))
+
+
 @pytest.fixture(scope="session")
 def corpora() -> Path:
     if not os.environ.get("MSC_CORPORA"):

@@ -36,7 +36,7 @@ def test_the_readmes_make_targets_start_the_demo_and_the_tests():
         for line in commands("README.md", "msc")[0].splitlines()
     ]
     assert ".venv/bin/msc demo\n" in plans[0]
-    assert ".venv/bin/pytest\n" in plans[1]
+    assert ".venv/bin/pytest --numprocesses 2 --dist loadgroup\n" in plans[1]
 
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: f"{table.schema}.{table.name}")
