@@ -7,11 +7,11 @@ from msc_lib.api import site_pipeline
 pytestmark = pytest.mark.services
 
 NOTES = {
-    9001: "He slept well and walked twice in the hall with his wife. No wobbly\nticker today.",
+    9001: "He slept well and walked twice in the hall with his wife. No wonky\nticker today.",
     9002: "Wóbbly ticker. Asthma.",
-    9003: "Wobbly, ticker tape.",
+    9003: "Wonky, ticker tape.",
     9004: "Zoo.",
-    9005: "Has a wobbly ticker.",
+    9005: "Has a wonky ticker.",
 }
 OURS = "SELECT note_id, code, assertion FROM msc.note_segments WHERE note_id LIKE '900_' ORDER BY 1, start_offset"
 CORRECTED = [
@@ -34,13 +34,13 @@ def test_a_correction_redoes_only_its_notes_survives_a_rollback_and_can_be_undon
 
     site.query(
         """INSERT INTO msc.term_corrections (wording, category, code)
-           VALUES ('wobbly ticker', NULL, 'I48.91'), ('zoo', 'Radiology', 'I10')"""
+           VALUES ('wonky ticker', NULL, 'I48.91'), ('zoo', 'Radiology', 'I10')"""
     )
     assert [each.code for each in site_pipeline(site.connections)("zoo", "Radiology").segments] == ["I10"]
     counts = site.run("msc_annotate", keyword_min_patients=2)
     assert (counts["written"], counts["unchanged"]) == (3, site.value("SELECT count(*) - 3 FROM msc.notes"))
     assert site.query(OURS) == CORRECTED
-    assert not site.query("SELECT FROM msc.keywords WHERE word ~ 'wobbly'")
+    assert not site.query("SELECT FROM msc.keywords WHERE word ~ 'wonky'")
     assert site.run("msc_annotate")["written"] == 0
 
     site.run("msc_promote", version="sections-builtin", reason="A test.")
@@ -57,4 +57,4 @@ def test_a_correction_redoes_only_its_notes_survives_a_rollback_and_can_be_undon
     step("annotate", 0), step("keywords"), step("publish")
     assert site.run("msc_annotate")["written"] == 3
     assert site.published() == before
-    assert "wobbly" not in caplog.text + str(site.query("SELECT * FROM msc_data.finished_steps, msc.runs"))
+    assert "wonky" not in caplog.text + str(site.query("SELECT * FROM msc_data.finished_steps, msc.runs"))
