@@ -8,7 +8,7 @@ pytestmark = pytest.mark.services
 
 NOTES = {
     9001: "He slept well and walked twice in the hall with his wife. No wonky\nticker today.",
-    9002: "Wóbbly ticker. Asthma.",
+    9002: "Wónky ticker. Asthma.",
     9003: "Wonky, ticker tape.",
     9004: "Zoo.",
     9005: "Has a wonky ticker.",
