@@ -32,7 +32,11 @@ class Inventory:
         self.transaction = transaction
         with tempfile.TemporaryFile() as rows:
             for batch in source.inventory():
-                pyarrow.csv.write_csv(batch, rows, pyarrow.csv.WriteOptions(include_header=False))
+                pyarrow.csv.write_csv(
+                    batch.drop_columns(["source", "patient_id", "encounter_id"]),
+                    rows,
+                    pyarrow.csv.WriteOptions(include_header=False),
+                )
             if rows.tell() == 0:
                 raise MscError(NO_NOTES)
             rows.seek(0)

@@ -21,7 +21,7 @@ def result_rows(notes: pa.RecordBatch, annotations: Annotations) -> dict[str, pa
     """`notes` has the columns of `NOTES_TO_ANNOTATE`. The keys are table names."""
     note_id = notes["note_id"]
     tables = {
-        "notes": pa.table(notes.drop_columns(["is_error", "text", "text_hash"]))
+        "notes": pa.table(notes.drop_columns(["is_error", "text", "text_hash", "source", "patient_id", "encounter_id"]))
         .append_column("text_hash", pa.array(map(bytes.fromhex, notes["text_hash"].to_pylist()), pa.binary()))
         .append_column("characters", pa.array(np.diff(annotations.batch.bounds)))
         .append_column("split", _names(SPLITS, split_of(notes["subject_id"].to_numpy()))),

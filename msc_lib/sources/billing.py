@@ -19,7 +19,7 @@ def unique_key(ids: pa.Array, mimic: pa.Array) -> pa.Array:
 
 @dataclass(frozen=True)
 class Billing:
-    admissions: pa.Table  # admission (its unique key), hadm_id, mimic, chapters (a bit each), code_ids; sorted
+    admissions: pa.Table  # admission (its unique key), source, encounter_id, chapters (a bit each), code_ids; sorted
     codes: list[str]  # "9:4280"
     unmapped_rows: int
 
@@ -63,6 +63,8 @@ def read_billing(source: Source) -> Billing:
     admissions = pa.table(
         {
             "admission": admission,
+            "source": np.where(admission & 1, "mimic4", "mimic3"),
+            "encounter_id": pa.array(admission >> 1).cast(pa.string()),
             "hadm_id": admission >> 1,
             "mimic": (3 + (admission & 1)).astype(np.int8),
             "chapters": np.bitwise_or.reduceat(bits[code_id], first),

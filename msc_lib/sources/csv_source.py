@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
 from msc_lib.sources.csv_files import MimicFile, find_files
-from msc_lib.sources.source import DIAGNOSES, MIMIC4_CATEGORIES, NOTES
+from msc_lib.sources.source import DIAGNOSES, MIMIC4_CATEGORIES, NOTES, with_text_ids
 
 
 class CsvSource:
@@ -73,4 +73,4 @@ def _as_diagnoses(file: MimicFile, table: pa.Table) -> list[pa.RecordBatch]:
 
 
 def _batches(columns: list[pa.ChunkedArray], schema: pa.Schema) -> list[pa.RecordBatch]:
-    return list(pa.table(columns, names=schema.names).cast(schema).to_batches())
+    return list(map(with_text_ids, pa.table(columns, names=schema.names).cast(schema).to_batches()))

@@ -15,7 +15,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, source_database, sql_file
-from msc_lib.sources.source import BATCH_BYTES, DIAGNOSES, MIMIC4_CATEGORIES, NOTES, in_batches, skip_reasons
+from msc_lib.sources.source import (
+    BATCH_BYTES,
+    DIAGNOSES,
+    MIMIC4_CATEGORIES,
+    NOTES,
+    in_batches,
+    skip_reasons,
+    with_text_ids,
+)
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import sample_rank
 
@@ -177,7 +185,9 @@ class DatabaseSource:
                 notes=notes,
             )
             for batch in self._copy(query, _INVENTORY):
-                yield batch.drop_columns(["is_error", "text"]).append_column("skip_reason", skip_reasons(batch))
+                yield with_text_ids(
+                    batch.drop_columns(["is_error", "text"]).append_column("skip_reason", skip_reasons(batch))
+                )
 
     def notes_by_id(self, table_name: str, note_ids: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """Those of the notes that can be used. One query reads them all, since MIMIC often has no index on the id."""
@@ -225,6 +235,7 @@ class DatabaseSource:
             while rows := cursor.fetchmany(count):
                 batch = pa.record_batch([list(column) for column in zip(*rows, strict=True)], schema=schema)
                 count = max(1, min(4 * count, len(rows) * BATCH_BYTES // batch.nbytes, _MOST_ROWS))
+                batch = with_text_ids(batch)
                 if batch.nbytes <= 2 * BATCH_BYTES or "text" not in schema.names:
                     yield batch
                 else:

@@ -36,6 +36,15 @@ DIAGNOSES = pa.schema(
 )
 
 
+def with_text_ids(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Adds `source`, `patient_id`, `encounter_id` and `code`, which replace MIMIC's own names."""
+    source = pc.binary_join_element_wise("mimic", batch["mimic"].cast(pa.string()), "")
+    for old, new in (("subject_id", "patient_id"), ("hadm_id", "encounter_id"), ("icd_code", "code")):
+        if old in batch.schema.names:
+            batch = batch.append_column(new, batch[old].cast(pa.string()))
+    return batch.append_column("source", source)
+
+
 class Source(Protocol):
     """Both methods stream, in batches of a few megabytes, and can be called again."""
 

@@ -45,7 +45,7 @@ def put(path: Path, content: str | bytes) -> Path:
 
 
 def as_rows(batches, schema) -> list[tuple]:
-    batches = list(batches)
+    batches = [batch.select(schema.names) for batch in batches]
     assert all(batch.schema == schema for batch in batches)
     return [tuple(row.values()) for batch in batches for row in batch.to_pylist()]
 
