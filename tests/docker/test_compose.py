@@ -14,7 +14,7 @@ from tests.docs.pages import ROOT, commands, shell
 
 pytestmark = pytest.mark.slow
 
-SOURCE_URL = "postgresql://reader:pa$word@db.example.org/mimic"
+SOURCE_URL = "postgresql://reader:pa$word@db.example.org/notes"
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Runs the shell commands of the manual as they are written."""
+"""Reads the manual's code blocks and tables, and runs its shell commands as they are written."""
 
 import os
 import re
@@ -20,6 +20,12 @@ def blocks(page, heading, language):
 
 def commands(page, heading):
     return blocks(page, heading, "sh")
+
+
+def table(page, first_column):
+    """The cells of each row of the table whose first column has this title."""
+    [found] = re.findall(rf"^\| {first_column} \|.*\n.*\n((?:\|.*\n)+)", (ROOT / page).read_text(), re.M)
+    return [[cell.strip() for cell in row.split("|")[1:-1]] for row in found.splitlines()]
 
 
 def shell(script, folder, **environment):
