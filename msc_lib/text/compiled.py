@@ -6,7 +6,7 @@ networks run on torch's own kernels.
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -24,17 +24,26 @@ _IMPORT = re.compile(r"^from (msc_lib[\w.]*) import (\([^)]*|.*)", re.M)
 def njit(**options: Any) -> Callable[[Function], Function]:
     if not CAN_COMPILE:
         return np.errstate(over="ignore")  # hashes wrap around on purpose
-    import numba
+    import numba.extending
 
     def compile_lazily(function: Function) -> Function:
         # Numba watches only the function's own file, so after an upgrade it would run old callees and constants.
         # It caches by name.
         function.__qualname__ += f"_{_sources_digest(function.__module__)}"
         try:
-            return cast(Function, numba.njit(**options)(function))
+            from_python = numba.njit(no_cfunc_wrapper=True, **options)(function)
         except RuntimeError:  # numba can write to no cache folder, as in a read-only container: compile each time
-            uncached: dict[str, Any] = options | {"cache": False}
-            return cast(Function, numba.njit(**uncached)(function))
+            from_python = numba.njit(no_cfunc_wrapper=True, **options | {"cache": False})(function)
+
+        @wraps(function)
+        def loop(*arguments: object, **named: object) -> object:
+            return from_python(*arguments, **named)
+
+        vars(loop)["stats"] = from_python.stats
+        # A call from another loop needs no code to convert Python's objects, which is slow to compile.
+        inner = {name: value for name, value in options.items() if name not in ("cache", "nogil", "inline")}
+        numba.extending.overload(loop, jit_options=inner, strict=False)(lambda *types, **named: function)
+        return cast(Function, loop)
 
     return compile_lazily
 
