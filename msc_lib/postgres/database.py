@@ -147,7 +147,7 @@ class Database:
         if isinstance(error, psycopg2.errors.InsufficientPrivilege):
             message += f" Grant that to the role {self.engine.url.username!r}."
         if isinstance(error, psycopg2.errors.UndefinedTable | psycopg2.errors.UndefinedColumn):
-            message += " Load MIMIC with all its columns." if self.read_only else " Restore it from a backup."
+            message += " Run `msc check`." if self.read_only else " Restore it from a backup."
         return MscError(message)
 
 

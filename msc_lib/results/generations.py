@@ -80,7 +80,8 @@ def create_generation(
         # It stays detached and unindexed while it fills. The check spares ATTACH from scanning it.
         transaction.run(
             SQL(
-                "CREATE TABLE {new} (LIKE {parent} INCLUDING STORAGE, CHECK (generation = {generation}));"
+                "CREATE TABLE {new} (LIKE {parent} INCLUDING STORAGE INCLUDING GENERATED,"
+                " CHECK (generation = {generation}));"
                 "ALTER TABLE {new} ALTER generation SET DEFAULT {generation}"
             ).format(
                 new=partition(table, generation), parent=Identifier("msc_data", table), generation=Literal(generation)

@@ -19,9 +19,14 @@ PENDING = pa.schema(
         ("source_table", pa.string()),
         ("note_id", pa.string()),
         ("text_hash", pa.string()),
-        ("subject_id", pa.int64()),
-        ("hadm_id", pa.int64()),
+        ("patient_id", pa.string()),
+        ("encounter_id", pa.string()),
     ]
+)
+# In the order of sql/results/inventory.sql.
+_COLUMNS = (
+    *("note_id", "source", "patient_id", "encounter_id", "category", "note_date", "note_time"),
+    *("text_hash", "source_table", "selected", "bytes", "skip_reason"),
 )
 
 
@@ -32,11 +37,7 @@ class Inventory:
         self.transaction = transaction
         with tempfile.TemporaryFile() as rows:
             for batch in source.inventory():
-                pyarrow.csv.write_csv(
-                    batch.drop_columns(["source", "patient_id", "encounter_id"]),
-                    rows,
-                    pyarrow.csv.WriteOptions(include_header=False),
-                )
+                pyarrow.csv.write_csv(batch.select(_COLUMNS), rows, pyarrow.csv.WriteOptions(include_header=False))
             if rows.tell() == 0:
                 raise MscError(NO_NOTES)
             rows.seek(0)
@@ -81,5 +82,7 @@ class Inventory:
         return pyarrow.csv.read_csv(
             pa.BufferReader(rows.getbuffer()),
             parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
-            convert_options=pyarrow.csv.ConvertOptions(column_types=PENDING),
+            convert_options=pyarrow.csv.ConvertOptions(
+                column_types=PENDING, null_values=[""], strings_can_be_null=True, quoted_strings_can_be_null=False
+            ),
         )

@@ -65,7 +65,7 @@ def count_skipped(transaction: Transaction, generation: int | None, *, failed_on
 def outdate_changed_notes(transaction: Transaction, seen: Sequence[Mapping[str, object]]) -> None:
     """Lists as outdated the stored copies of notes that the source has changed or lost since a run's plan.
 
-    `seen` has each note's present `note_id`, `text_hash`, `subject_id` and `hadm_id`, or only the first if it is gone.
+    `seen` has each note's `note_id`, and unless it is gone, its present `text_hash`, `patient_id` and `encounter_id`.
     """
     lock_publication(transaction)  # a plan writes the same table
     transaction.run(sql_file("results/outdate_changed_notes"), seen=Json(seen), version=results_version())
@@ -133,22 +133,23 @@ def _show(transaction: Transaction, generation: int) -> None:
 def _update_notes(transaction: Transaction, generation: int, changes: int | None = None) -> None:
     """Removes a generation's outdated notes, adds the notes of `changes`, and keeps the summaries in step."""
     outdated = SQL("note_id IN (SELECT note_id FROM msc_data.outdated_notes WHERE generation = %(generation)s)")
-    patients = SQL("SELECT DISTINCT subject_id FROM {} WHERE {}").format(partition("notes", generation), outdated)
+    patients = SQL("SELECT DISTINCT patient_id FROM {} WHERE {}").format(partition("notes", generation), outdated)
     if changes:
-        patients += SQL(" UNION SELECT subject_id FROM {}").format(partition("notes", changes))
-    if subject_ids := [row.subject_id for row in transaction.rows(patients, generation=generation)]:
-        summaries.subtract_patients(transaction, generation, subject_ids)
+        patients += SQL(" UNION SELECT patient_id FROM {}").format(partition("notes", changes))
+    if patient_ids := [row.patient_id for row in transaction.rows(patients, generation=generation)]:
+        summaries.subtract_patients(transaction, generation, patient_ids)
         for table in PARTITIONED:
             removal = SQL("DELETE FROM {} WHERE {}").format(partition(table, generation), outdated)
             transaction.run(removal, generation=generation)
             if changes:
                 _copy_rows(transaction, table, changes, generation)
-        summaries.add_patients(transaction, generation, subject_ids)
+        summaries.add_patients(transaction, generation, patient_ids)
     transaction.run("DELETE FROM msc_data.outdated_notes WHERE generation = %(generation)s", generation=generation)
 
 
 def _copy_rows(transaction: Transaction, table: str, changes: int, base: int) -> None:
-    query = "SELECT attname FROM pg_attribute WHERE attrelid = %(table)s::regclass AND attnum > 0 AND NOT attisdropped"
+    query = """SELECT attname FROM pg_attribute
+               WHERE attrelid = %(table)s::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''"""
     names = [row.attname for row in transaction.rows(query, table=f"msc_data.{table}") if row.attname != "generation"]
     # The base's own default fills in its generation.
     transaction.run(

@@ -14,17 +14,19 @@ from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.passages.result import Passages
 from msc_lib.render.html import render_notes
 from msc_lib.sections.result import Sections
-from msc_lib.text.patients import SPLITS, split_of
+from msc_lib.text.patients import SPLITS, id_numbers, split_of
+
+_FROM_THE_SOURCE = ("note_id", "source", "patient_id", "encounter_id", "category", "note_date", "note_time")
 
 
 def result_rows(notes: pa.RecordBatch, annotations: Annotations) -> dict[str, pa.Table]:
     """`notes` has the columns of `NOTES_TO_ANNOTATE`. The keys are table names."""
     note_id = notes["note_id"]
     tables = {
-        "notes": pa.table(notes.drop_columns(["is_error", "text", "text_hash", "source", "patient_id", "encounter_id"]))
+        "notes": pa.table(notes.select(_FROM_THE_SOURCE))
         .append_column("text_hash", pa.array(map(bytes.fromhex, notes["text_hash"].to_pylist()), pa.binary()))
         .append_column("characters", pa.array(np.diff(annotations.batch.bounds)))
-        .append_column("split", _names(SPLITS, split_of(notes["subject_id"].to_numpy()))),
+        .append_column("split", _names(SPLITS, split_of(id_numbers(notes["patient_id"])))),
         "note_texts": pa.table({"note_id": note_id, "text": notes["text"], "html": render_notes(annotations)}),
     }
     if annotations.sections:

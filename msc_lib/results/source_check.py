@@ -67,7 +67,11 @@ def sample_notes(source: DatabaseSource) -> NoteSample:
     notes = {
         sha256((note["note_id"] or "").encode()).hexdigest()[:16]: None
         if note["skip_reason"]
-        else {"category": note["category"], "ids": [note["subject_id"], note["hadm_id"]], "bytes": int(note["bytes"])}
+        else {
+            "category": note["category"],
+            "ids": [note["patient_id"], note["encounter_id"]],
+            "bytes": int(note["bytes"]),
+        }
         for batch in source.inventory(sample=_SAMPLE_SIZE)
         for note in batch.to_pylist()
     }
@@ -172,11 +176,15 @@ def _billing_damage(before: SourceProfile, now: SourceProfile) -> list[str]:
     signs = [
         (before.admissions - now.admissions, before.admissions, "{} admissions with diagnoses are gone."),
         (before.diagnoses - now.diagnoses, before.diagnoses, "{} diagnosis rows are gone."),
-        (sum(not new for _, new in pairs), len(pairs), "{} sampled admissions have no diagnoses under their hadm_id."),
+        (
+            sum(not new for _, new in pairs),
+            len(pairs),
+            "{} sampled admissions have no diagnoses under their encounter_id.",
+        ),
         (
             replaced,
             sum(len(old) for old, _ in pairs),
-            "{} sampled diagnoses were of an admission that now has other codes, as when hadm_id has shifted.",
+            "{} sampled diagnoses were of an admission that now has other codes, as when encounter_id has shifted.",
         ),
         (now.invalid_diagnoses - usual_invalid, now.diagnoses, f"Another {{}} diagnosis rows {_INVALID}."),
     ]

@@ -29,14 +29,14 @@ def summarize_all(transaction: Transaction, summary: str, generation: int) -> No
     _add(transaction, summary, generation, 1, None)
 
 
-def add_patients(transaction: Transaction, generation: int, subject_ids: Sequence[int]) -> None:
+def add_patients(transaction: Transaction, generation: int, patient_ids: Sequence[str]) -> None:
     for summary in SUMMARIES:
-        _add(transaction, summary, generation, 1, subject_ids)
+        _add(transaction, summary, generation, 1, patient_ids)
 
 
-def subtract_patients(transaction: Transaction, generation: int, subject_ids: Sequence[int]) -> None:
+def subtract_patients(transaction: Transaction, generation: int, patient_ids: Sequence[str]) -> None:
     for summary, tables in SUMMARIES.items():
-        _add(transaction, summary, generation, -1, subject_ids)
+        _add(transaction, summary, generation, -1, patient_ids)
         for table, count in tables.items():
             _delete(transaction, table, generation, sql.SQL("{} = 0").format(sql.Identifier(count)))
 
@@ -62,12 +62,10 @@ def rank_keywords(transaction: Transaction, generation: int, min_patients: int) 
 
 
 def _add(
-    transaction: Transaction, summary: str, generation: int, sign: Literal[1, -1], subject_ids: Sequence[int] | None
+    transaction: Transaction, summary: str, generation: int, sign: Literal[1, -1], patient_ids: Sequence[str] | None
 ) -> None:
-    patients = (
-        sql.SQL("true")
-        if subject_ids is None
-        else sql.SQL("subject_id = ANY({}::bigint[])").format(sql.Literal(f"{{{','.join(map(str, subject_ids))}}}"))
+    patients = sql.SQL("true" if patient_ids is None else "patient_id = ANY({}::text[])").format(
+        sql.Literal(list(patient_ids or ()))
     )
     parts = {**partitions(generation), "patients": patients}
     transaction.run("SET LOCAL work_mem = '256MB'; SET LOCAL jit = off")
@@ -75,7 +73,7 @@ def _add(
         sql_file(f"summaries/{summary}").format(
             **parts,
             scope=sql_file("summaries/scope").format(**parts),
-            everyone=sql.Literal(subject_ids is None),
+            everyone=sql.Literal(patient_ids is None),
             generation=sql.Literal(generation),
             sign=sql.Literal(sign),
         )

@@ -9,7 +9,7 @@ from psycopg2.sql import SQL, Composable, Literal
 from pydantic import BaseModel
 
 from msc_lib.results.term_corrections import current_corrections
-from msc_lib.viewer.inputs import Line, OptionalAssertion, OptionalChapter, OptionalLine, OptionalNumber, Page
+from msc_lib.viewer.inputs import Line, OptionalAssertion, OptionalChapter, OptionalId, OptionalLine, Page
 from msc_lib.viewer.query import Concept, Reading, read_keyword
 from msc_lib.viewer.results import Results, query
 
@@ -19,9 +19,9 @@ MOST_COUNTED = 100_000
 
 
 class Filters(BaseModel):
-    note: OptionalLine = None
-    patient: OptionalNumber = None
-    admission: OptionalNumber = None
+    note: OptionalId = None
+    patient: OptionalId = None
+    admission: OptionalId = None
     category: OptionalLine = None
     chapter: OptionalChapter = None
     keyword: OptionalLine = None  # plain in a form, sealed in an address
@@ -32,7 +32,7 @@ class Filters(BaseModel):
 
     @property
     def is_by_date(self) -> bool:
-        """Only one patient's notes are: MIMIC shifts the dates of each."""
+        """Only one patient's notes are: de-identified sources shift the dates of each."""
         return self.patient is not None or self.admission is not None or self.note is not None
 
 

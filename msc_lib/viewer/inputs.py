@@ -8,12 +8,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from msc_lib.assertion.values import ASSERTIONS
 from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.viewer.addresses import from_path
 from msc_lib.viewer.results import Results, open_results
 
 
 def _none_if_blank(value: object) -> object:
     """A form sends its empty fields too."""
     return value.strip() or None if isinstance(value, str) else value
+
+
+def _whole_unless_blank(value: object) -> object:
+    """An id may start or end with a space."""
+    return value if _none_if_blank(value) else None
 
 
 def _known_chapter(chapter: str) -> str:
@@ -37,6 +43,8 @@ Line = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
 Number = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 Page = Annotated[int, Field(ge=1, lt=2**31)]
 ChapterRange = Annotated[str, AfterValidator(_known_chapter)]
+IdInPath = Annotated[Line, BeforeValidator(from_path)]
+OptionalId = Annotated[Line | None, BeforeValidator(_whole_unless_blank)]
 OptionalLine = Annotated[Line | None, BeforeValidator(_none_if_blank)]
 OptionalNumber = Annotated[Number | None, BeforeValidator(_none_if_blank)]
 OptionalChapter = Annotated[ChapterRange | None, BeforeValidator(_none_if_blank)]

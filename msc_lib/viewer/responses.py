@@ -3,7 +3,7 @@
 from base64 import b64encode
 from functools import partial
 from hashlib import sha256
-from urllib.parse import quote, urlencode, urljoin
+from urllib.parse import urlencode, urljoin
 
 from airflow.api_fastapi.app import API_BASE_URL, API_ROOT_PATH
 from fastapi import FastAPI, Request, Response
@@ -17,6 +17,7 @@ from msc_lib.errors import MscError
 from msc_lib.render.legend import CHAPTER_OF, CSS_CLASSES, LOOKS, topic_title
 from msc_lib.render.page import KEY
 from msc_lib.sections.topics import TOPIC_NAMES
+from msc_lib.viewer.addresses import to_path
 from msc_lib.viewer.assets import assets
 from msc_lib.viewer.names import names
 from msc_lib.viewer.sealing import seal
@@ -48,7 +49,7 @@ TEMPLATES.filters |= {
 def address(request: Request, *path: object, **query: object) -> str:
     """A path below wherever the viewer is mounted. Parameters that are None are left out, and a list is repeated."""
     given = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
-    location = "/".join([request.scope["root_path"], *(quote(str(part), safe="") for part in path or [""])])
+    location = "/".join([request.scope["root_path"], *(to_path(str(part)) for part in path or [""])])
     return f"{location}?{given}" if given else location
 
 

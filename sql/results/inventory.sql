@@ -1,9 +1,9 @@
 -- The source's notes as they are now, in the order of its files. A note with a skip_reason is not annotated.
 CREATE TEMPORARY TABLE inventory (
     note_id text COLLATE "C",
-    mimic smallint,
-    subject_id bigint,
-    hadm_id bigint,
+    source text COLLATE "C",
+    patient_id text COLLATE "C",
+    encounter_id text COLLATE "C",
     category text COLLATE "C",
     note_date date,
     note_time timestamp,

@@ -5,7 +5,7 @@ SELECT n.category,
        count(*) FILTER (WHERE i.note_id IS NULL) AS gone,
        count(*) FILTER (
            WHERE i.note_id IS NOT NULL  -- a note that gains an admission has not moved
-             AND (n.subject_id <> i.subject_id OR (n.hadm_id IS NOT NULL AND n.hadm_id IS DISTINCT FROM i.hadm_id))
+             AND (n.patient_id <> i.patient_id OR (n.encounter_id IS NOT NULL AND n.encounter_id IS DISTINCT FROM i.encounter_id))
        ) AS moved,
        count(*) FILTER (
            WHERE CASE WHEN n.text_hash <> i.text_hash THEN i.bytes < (

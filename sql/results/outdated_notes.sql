@@ -8,6 +8,6 @@ FROM msc_data.notes n
 JOIN msc_data.generations g USING (generation)
 LEFT JOIN inventory i ON i.note_id = n.note_id AND i.skip_reason IS NULL
 WHERE g.published_at IS NOT NULL AND g.results_version = %(version)s
-  AND (n.text_hash, n.subject_id, n.hadm_id, n.category, n.note_date, n.note_time)
-      IS DISTINCT FROM (i.text_hash, i.subject_id, i.hadm_id, i.category, i.note_date, i.note_time);
+  AND (n.text_hash, n.patient_id, n.encounter_id, n.category, n.note_date, n.note_time)
+      IS DISTINCT FROM (i.text_hash, i.patient_id, i.encounter_id, i.category, i.note_date, i.note_time);
 ANALYZE msc_data.outdated_notes

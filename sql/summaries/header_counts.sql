@@ -6,7 +6,7 @@ WITH by_patient AS (
     FROM {note_sections}
     JOIN {notes} USING (note_id)
     WHERE header IS NOT NULL AND {patients}
-    GROUP BY subject_id, mimic, header, topic, known_header
+    GROUP BY patient_id, source, header, topic, known_header
 )
 INSERT INTO msc_data.header_counts AS kept
 SELECT {generation}, header, topic, known_header, {sign} * sum(sections), {sign} * sum(top_level), {sign} * count(*),

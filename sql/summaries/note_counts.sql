@@ -5,9 +5,9 @@ by_day AS (
     SELECT {generation}, category, stay_day, {sign} * count(*) FROM scope GROUP BY category, stay_day
     ON CONFLICT ON CONSTRAINT note_counts_pkey DO UPDATE SET notes = kept.notes + excluded.notes
 )
-INSERT INTO msc_data.admissions AS kept
-SELECT {generation}, hadm_id, mimic, subject_id, {sign} * count(*)
+INSERT INTO msc_data.admissions AS kept (generation, encounter_id, source, patient_id, notes)
+SELECT {generation}, encounter_id, source, patient_id, {sign} * count(*)
 FROM scope
-WHERE hadm_id IS NOT NULL
-GROUP BY hadm_id, mimic, subject_id
+WHERE encounter_id IS NOT NULL
+GROUP BY encounter_id, source, patient_id
 ON CONFLICT ON CONSTRAINT admissions_pkey DO UPDATE SET notes = kept.notes + excluded.notes

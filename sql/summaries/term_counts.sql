@@ -4,7 +4,7 @@ WITH by_patient AS (
     FROM {note_segments}
     JOIN {notes} USING (note_id)
     WHERE assertion = 'present' AND term <> '' AND {patients}
-    GROUP BY subject_id, mimic, term, chapter, kind
+    GROUP BY patient_id, source, term, chapter, kind
 )
 INSERT INTO msc_data.term_counts AS kept
 SELECT {generation}, term, chapter, {sign} * sum(mentions), {sign} * count(*), {sign} * sum(score_thousandths), kind

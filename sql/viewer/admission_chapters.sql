@@ -1,4 +1,4 @@
 SELECT chapter, supporting_segments AS findings, billed
 FROM msc.admission_chapters
-WHERE hadm_id = %(hadm_id)s AND mimic = %(mimic)s
+WHERE encounter_id = %(encounter_id)s AND source = %(source)s
 ORDER BY findings DESC, chapter

@@ -55,8 +55,10 @@ def rows_of(site, view):
 def test_a_released_database_reads_as_before(site, expected):
     views = [name for (name,) in site.query("SELECT viewname FROM pg_views WHERE schemaname = 'msc'")]
     before = {view: rows_of(site, view) for view in views} | expected["views"]
-    stored = "SELECT relname, relfilenode FROM pg_class WHERE relkind = 'r' AND relname ~ '^note(s|_segments|_texts)_'"
+    stored = "SELECT relname, relfilenode FROM pg_class WHERE relkind = 'r' AND relname ~ '^note_(segments|texts)_'"
     files = site.query(stored)
+    for view in before:
+        site.query(f"CREATE VIEW public.my_{view} AS TABLE msc.{view}; GRANT SELECT ON msc.{view} TO source_reader")
 
     migrate(site.connections)
 
@@ -64,6 +66,10 @@ def test_a_released_database_reads_as_before(site, expected):
         columns = rows[0] if rows else ()  # a later release may add columns, and built-in models
         kept = [{name: row[name] for name in columns} for row in rows_of(site, view) if not is_built_in(row)]
         assert sorted(kept, key=str) == sorted((row for row in rows if not is_built_in(row)), key=str), view
+        assert site.value(f"SELECT count(*) FROM public.my_{view}") >= len(rows), view
+        assert site.value("SELECT has_table_privilege('source_reader', %s, 'SELECT')", f"msc.{view}"), view
+    ids = "SELECT DISTINCT (source, patient_id, encounter_id) IS NOT DISTINCT FROM "
+    assert site.query(f"{ids} ('mimic' || mimic, subject_id::text, hadm_id::text) FROM msc.notes") == [(True,)]
     assert sorted(site.query(stored)) == sorted(files), "a large table was rewritten"
 
 

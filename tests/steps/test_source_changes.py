@@ -65,7 +65,7 @@ def test_what_an_unfinished_run_saw_holds_for_a_rollback_and_for_an_earlier_run(
 
 DAMAGE = {
     f"DELETE FROM {DIAGNOSES} WHERE seq_num > 1": "diagnosis rows are gone",
-    f"UPDATE {DIAGNOSES} SET hadm_id = hadm_id + 1000000": "no diagnoses under their hadm_id",
+    f"UPDATE {DIAGNOSES} SET hadm_id = hadm_id + 1000000": "no diagnoses under their encounter_id",
     f"""UPDATE {DIAGNOSES} d SET hadm_id = coalesce(
             (SELECT min(hadm_id) FROM {DIAGNOSES} WHERE hadm_id > d.hadm_id), (SELECT min(hadm_id) FROM {DIAGNOSES})
         )""": "now has other codes",

@@ -94,12 +94,12 @@ def test_a_problem_is_found_under_any_name_and_listed_once(site, search, monkeyp
     site.run("msc_annotate")
 
     for keyword, filters, by_date in SEARCHES:
-        assert ids(search(keyword, patient=PATIENT, **filters)) == by_date, keyword
+        assert ids(search(keyword, patient=str(PATIENT), **filters)) == by_date, keyword
         found = search(keyword, **filters)
         assert (ids(found), found.count, found.is_exact) == (sorted(by_date), len(by_date), True), keyword
     assert [row.start_offset for row in search("heart failure").matches["902"]] == [NOTES[902].index("CHF")]
     assert search("no pneumonia").reading.left_out == ["no"]
-    assert ids(search(None, 3, patient=PATIENT, page=2)) == [904, 903, 902]
+    assert ids(search(None, 3, patient=str(PATIENT), page=2)) == [904, 903, 902]
 
     # A problem with more mentions than are counted is still listed whole.
     monkeypatch.setattr(finding, "MOST_COUNTED", 2)

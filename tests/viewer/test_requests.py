@@ -135,7 +135,7 @@ def test_wrong_requests_are_explained_without_repeating_them(client_of, publishe
         ("notes/Quixotic%00", None, 422),
         (f"notes/{AWKWARD_ID}?focus=Quixotic", None, 422),
         ("admissions/3/1", None, 404),
-        (f"admissions/3/{10**30}", None, 422),
+        (f"admissions/3/{10**30}", None, 404),
         ("models/Quixotic", None, 404),
         ("?keyword=Quixotic", None, 400),
         ("", {"patient": "Quixotic"}, 422),

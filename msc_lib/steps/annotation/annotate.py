@@ -19,7 +19,7 @@ from msc_lib.steps.run import Run
 from msc_lib.store import registry
 from msc_lib.store.workspace import Counts
 
-_FINGERPRINT = ("note_id", "text_hash", "subject_id", "hadm_id")
+_FINGERPRINT = ("note_id", "text_hash", "patient_id", "encounter_id")
 
 
 def annotate(run: Run, shard: int) -> Counts:

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from msc_lib.viewer.inputs import OptionalLine, OptionalNumber, PublishedResults
+from msc_lib.viewer.inputs import OptionalId, OptionalLine, OptionalNumber, PublishedResults
 from msc_lib.viewer.responses import render
 
 router = APIRouter()
@@ -14,7 +14,7 @@ def access_log(
     request: Request,
     results: PublishedResults,
     reader: OptionalLine = None,
-    note: OptionalLine = None,
+    note: OptionalId = None,
     before: OptionalNumber = None,
 ) -> Response:
     entries = results.rows("access_log", reader=reader, note=note, before=before, limit=PAGE_SIZE + 1)

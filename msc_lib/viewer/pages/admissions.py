@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from msc_lib.viewer.digest import digest
-from msc_lib.viewer.inputs import Number, OptionalChapter, Page, PublishedResults
+from msc_lib.viewer.inputs import IdInPath, OptionalChapter, Page, PublishedResults
 from msc_lib.viewer.note_view import passages_of, view_excerpt, view_note
 from msc_lib.viewer.permissions import CurrentVisitor
 from msc_lib.viewer.responses import render
@@ -16,17 +16,17 @@ PAGE_SIZE = 15
 DIGEST_PAGE_SIZE = 50
 
 
-@router.get("/admissions/{mimic}/{hadm_id}")
+@router.get("/admissions/{source}/{encounter_id}")
 def admission(
     request: Request,
     results: PublishedResults,
     visitor: CurrentVisitor,
-    mimic: Number,
-    hadm_id: Number,
+    source: IdInPath,
+    encounter_id: IdInPath,
     focus: OptionalChapter = None,
     page: Page = 1,
 ) -> Response:
-    heading = admission_heading(results, mimic, hadm_id, focus)
+    heading = admission_heading(results, source, encounter_id, focus)
     passages = _count_passages(results, heading["notes"], focus) if focus else {}
     relevant = [note for note in heading["notes"] if not focus or passages[note.note_id]]
     earlier, shown = relevant[: (page - 1) * PAGE_SIZE], relevant[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
@@ -45,17 +45,17 @@ def admission(
     )
 
 
-@router.get("/admissions/{mimic}/{hadm_id}/digest")
+@router.get("/admissions/{source}/{encounter_id}/digest")
 def chapter_digest(
     request: Request,
     results: PublishedResults,
     visitor: CurrentVisitor,
-    mimic: Number,
-    hadm_id: Number,
+    source: IdInPath,
+    encounter_id: IdInPath,
     focus: OptionalChapter = None,
     page: Page = 1,
 ) -> Response:
-    heading = admission_heading(results, mimic, hadm_id, focus)
+    heading = admission_heading(results, source, encounter_id, focus)
     rows = heading["notes"] if focus else []
     notes = results.read_notes([row.note_id for row in rows])
     excerpts = digest(notes, [row.category for row in rows], focus) if focus else []
@@ -79,17 +79,19 @@ def chapter_digest(
     )
 
 
-def admission_heading(results: Results, mimic: int, hadm_id: int, focus: str | None) -> dict[str, Any]:
+def admission_heading(results: Results, source: str, encounter_id: str, focus: str | None) -> dict[str, Any]:
     """What every page of an admission shows: its notes in order, its legend and its billing."""
-    notes = results.rows("admission_notes", hadm_id=hadm_id, mimic=mimic, chapter=focus)
+    notes = results.rows("admission_notes", encounter_id=encounter_id, source=source, chapter=focus)
     if not notes:
         raise HTTPException(404, "No published note belongs to this admission.")
-    chapters = results.rows("admission_chapters", hadm_id=hadm_id, mimic=mimic)
+    source = notes[0].source
+    chapters = results.rows("admission_chapters", encounter_id=encounter_id, source=source)
     counts = {row.chapter: row.findings for row in chapters if row.findings}
     with_passages = results.rows("passage_chapters", note_ids=[note.note_id for note in notes])
     counts |= {row.chapter: 0 for row in with_passages if row.chapter not in counts}
     billed = sorted(row.chapter for row in chapters if row.billed)
-    return {"mimic": mimic, "hadm_id": hadm_id, "notes": notes, "counts": counts, "billed": billed, "focus": focus}
+    ids = {"source": source, "encounter_id": encounter_id}
+    return {**ids, "notes": notes, "counts": counts, "billed": billed, "focus": focus}
 
 
 def _count_passages(results: Results, notes: list[Any], chapter: str) -> dict[str, int]:

@@ -13,7 +13,7 @@ from msc_lib.icd.codes import normalize_code
 from msc_lib.icd.tabular import diagnoses
 from msc_lib.results.term_corrections import corrections_of
 from msc_lib.viewer.correction_preview import preview_correction
-from msc_lib.viewer.inputs import Line, Number, OptionalChapter, OptionalLine, PublishedResults
+from msc_lib.viewer.inputs import Line, Number, OptionalChapter, OptionalId, OptionalLine, PublishedResults
 from msc_lib.viewer.marks import mark_of
 from msc_lib.viewer.permissions import CurrentVisitor, require_color_editor
 from msc_lib.viewer.responses import redirect, render
@@ -32,7 +32,7 @@ class Draft(BaseModel):
     chapter: OptionalChapter = None
     kind: Literal["problem", "related"] = "problem"
     spares_longer_names: bool = False  # a checkbox that is off is not sent
-    note: OptionalLine = None  # the one that the editor came from
+    note: OptionalId = None  # the one that the editor came from
 
     @classmethod
     def of(cls, correction: TermCorrection, note: str | None = None) -> "Draft":
@@ -46,7 +46,7 @@ def listed(
     request: Request,
     results: PublishedResults,
     done: Literal["saved", "undone"] | None = None,
-    note: OptionalLine = None,
+    note: OptionalId = None,
 ) -> Response:
     rows = results.rows("term_corrections")
     stored = [TermCorrection(*(getattr(row, name) for name in TermCorrection._fields)) for row in rows]

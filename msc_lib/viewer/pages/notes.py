@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from msc_lib.viewer.inputs import Line, OptionalChapter, PublishedResults
+from msc_lib.viewer.inputs import IdInPath, OptionalChapter, PublishedResults
 from msc_lib.viewer.note_view import view_note
 from msc_lib.viewer.permissions import CurrentVisitor
 from msc_lib.viewer.responses import render
@@ -17,7 +17,7 @@ def note(
     request: Request,
     results: PublishedResults,
     visitor: CurrentVisitor,
-    note_id: Line,
+    note_id: IdInPath,
     at: Annotated[list[int], Query(default_factory=list)],
     focus: OptionalChapter = None,
 ) -> Response:

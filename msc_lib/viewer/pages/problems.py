@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from msc_lib.viewer.inputs import Number, PublishedResults
+from msc_lib.viewer.inputs import IdInPath, PublishedResults
 from msc_lib.viewer.note_view import sentences_of
 from msc_lib.viewer.pages.admissions import admission_heading
 from msc_lib.viewer.permissions import CurrentVisitor
@@ -15,22 +15,22 @@ from msc_lib.viewer.results import Results
 router = APIRouter()
 
 
-@router.get("/patients/{mimic}/{subject_id}")
+@router.get("/patients/{source}/{patient_id}")
 def of_patient(
-    request: Request, results: PublishedResults, visitor: CurrentVisitor, mimic: Number, subject_id: Number
+    request: Request, results: PublishedResults, visitor: CurrentVisitor, source: IdInPath, patient_id: IdInPath
 ) -> Response:
-    notes = results.rows("patient_notes", subject_id=subject_id, mimic=mimic)
+    notes = results.rows("patient_notes", patient_id=patient_id, source=source)
     if not notes:
         raise HTTPException(404, "No published note belongs to this patient.")
     problems = _problems(results, notes, visitor.name)
-    return render(request, "patient", mimic=mimic, subject_id=subject_id, notes=notes, problems=problems)
+    return render(request, "patient", source=notes[0].source, patient_id=patient_id, notes=notes, problems=problems)
 
 
-@router.get("/admissions/{mimic}/{hadm_id}/problems")
+@router.get("/admissions/{source}/{encounter_id}/problems")
 def of_admission(
-    request: Request, results: PublishedResults, visitor: CurrentVisitor, mimic: Number, hadm_id: Number
+    request: Request, results: PublishedResults, visitor: CurrentVisitor, source: IdInPath, encounter_id: IdInPath
 ) -> Response:
-    heading = admission_heading(results, mimic, hadm_id, None)
+    heading = admission_heading(results, source, encounter_id, None)
     problems = _problems(results, heading["notes"], visitor.name)
     return render(request, "admission_problems", **heading, problems=problems)
 
