@@ -1,26 +1,44 @@
-"""A coded corpus of any size, with real text and MIMIC-III's shape: some 35 notes of 1.8 kB to an admission."""
+"""Coded corpora of any size, with real text and MIMIC-III's shape: some 35 notes of 1.8 kB to an admission."""
 
 import csv
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 
+import msc_lib
 from benchmarks.texts import corpora_folder, corpus_texts
 from msc_lib.sources.csv_source import CsvSource
 
 NOTES_PER_ADMISSION = 35
 CASES_PER_ADMISSION = 3
 MEAN_LENGTH = 1800
+DENSE_CATEGORIES = ("Consult", "Discharge summary")
+CODES_PER_REPORT = 4
+
+Case = tuple[str, list[tuple[str, int]]]  # a text, and its codes with their versions of ICD
 
 
-def coded_cases() -> list[tuple[str, list[tuple[str, int]]]]:
+def coded_cases() -> list[Case]:
     source = CsvSource([corpora_folder() / name / "train" for name in ("codiesp-en", "pubmed-diseases")])
     codes = defaultdict(list)
     for row in (row for batch in source.diagnoses() for row in batch.to_pylist()):
-        codes[row["mimic"], row["hadm_id"]].append((row["icd_code"], row["icd_version"]))
+        codes[row["source"], row["encounter_id"]].append((row["code"], row["icd_version"]))
     notes = (note for batch in source.notes() for note in batch.to_pylist())
-    return [(note["text"], codes[note["mimic"], note["hadm_id"]]) for note in notes]
+    return [(note["text"], codes[note["source"], note["encounter_id"]]) for note in notes]
+
+
+@cache
+def dense_cases() -> list[Case]:
+    """mtsamples has no codes, so a report is billed for the diagnoses that the built-in models find most often."""
+    source, nlp = CsvSource([corpora_folder() / "mtsamples" / "train"]), msc_lib.load()
+    notes = (note for batch in source.notes() for note in batch.to_pylist())
+    cases = []
+    for note in nlp.pipe(note["text"] for note in notes if note["category"] in DENSE_CATEGORIES):
+        found = Counter(each.code for each in note.segments if each.code and each.assertion == "present")
+        cases.append((note.text, [(code.replace(".", ""), 10) for code, _ in found.most_common(CODES_PER_REPORT)]))
+    return cases
 
 
 def excerpt(rng: random.Random, texts: list[str], length: int) -> str:
@@ -36,8 +54,16 @@ def excerpt(rng: random.Random, texts: list[str], length: int) -> str:
 
 def write_corpus(folder: Path, notes: int, first_id: int = 1) -> None:
     """Half of a note is from its admission's coded cases, and half from transcribed reports, which have sections."""
+    _write(folder, notes, first_id, coded_cases(), corpus_texts(corpora_folder() / "mtsamples" / "train"))
+
+
+def write_dense_corpus(folder: Path, notes: int, first_id: int = 1) -> None:
+    """All from consults and discharge summaries: half of a note from its admission's three, and half from any."""
+    _write(folder, notes, first_id, dense_cases(), [text for text, _ in dense_cases()])
+
+
+def _write(folder: Path, notes: int, first_id: int, cases: list[Case], reports: list[str]) -> None:
     rng = random.Random(first_id)
-    cases, reports = coded_cases(), corpus_texts(corpora_folder() / "mtsamples" / "train")
     folder.mkdir(parents=True)
     with (
         (folder / "discharge.csv").open("w", encoding="utf-8", newline="") as note_file,

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.corpus import write_corpus
+from benchmarks.corpus import write_dense_corpus
 from msc_lib.postgres.database import results_database
 from msc_lib.stack.access import SOURCE
 from msc_lib.stack.airflow_client import FINISHED, AirflowClient, DagRun
@@ -47,7 +47,7 @@ class TimedStack:
 
     def load(self, notes: int, first_id: int = 1) -> float:
         with TemporaryDirectory(dir=self.scratch) as folder:
-            write_corpus(Path(folder, "csv"), notes, first_id)
+            write_dense_corpus(Path(folder, "csv"), notes, first_id)
             return self.msc("load", Path(folder, "csv"))
 
     def settle(self) -> None:
