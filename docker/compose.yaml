@@ -36,8 +36,8 @@ services:
   postgres:
     image: postgres:18
     restart: unless-stopped
-    # The details of an error can quote a note.
-    command: [postgres, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic]
+    # An error can quote a note. The client gets it, and the server's log does not.
+    command: [postgres, -c, log_min_messages=log, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic]
     shm_size: 1gb
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run docker/write-env.sh}

@@ -6,6 +6,7 @@ from typing import Any
 from airflow.sdk import DAG, CronTriggerTimetable
 
 from msc_lib.airflow.form import form_of
+from msc_lib.airflow.notifications import notify_of_failure
 from msc_lib.airflow.tasks import key_of, record_failure
 from msc_lib.steps.pipelines import Pipeline
 
@@ -30,7 +31,8 @@ def pipeline_dag(pipeline: Pipeline, runbook: str | None, **options: Any) -> DAG
         # A second run would only repeat the first one's work.
         max_active_runs=1,
         default_args=_TASK_DEFAULTS,
-        on_failure_callback=record_failure,
+        # Airflow calls each one even if another raises, so a database that is down still gets reported.
+        on_failure_callback=[record_failure, notify_of_failure],
         tags={"msc"},
         user_defined_macros={"run_key": key_of},
         **options,

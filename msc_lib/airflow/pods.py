@@ -34,7 +34,7 @@ class PodSettings(BaseSettings):
     schedule_seconds: PositiveInt = 3600
     startup_seconds: PositiveInt = 900
     train_image: str | None = None
-    train_gpus: NonNegativeInt = 1
+    train_gpus: NonNegativeInt | None = None
     train_memory: Memory = "8Gi"
     train_node_selector: dict[str, str] = {}
 
@@ -67,7 +67,9 @@ def pod_options(*, gpu: bool) -> dict[str, Any]:
     from msc_lib.airflow.pod_retries import PodRetryPolicy
 
     settings = read_pod_settings()
-    gpus = {GPU: str(settings.train_gpus)} if gpu and settings.train_gpus else {}
+    # The usual image has no CUDA, so training asks for a GPU by default only where it has an image of its own.
+    train_gpus = int(bool(settings.train_image)) if settings.train_gpus is None else settings.train_gpus
+    gpus = {GPU: str(train_gpus)} if gpu and train_gpus else {}
     memory = settings.train_memory if gpu else settings.memory
     # GPU nodes are commonly tainted, to keep other pods off them.
     tolerations = settings.tolerations + [{"key": GPU, "operator": "Exists", "effect": "NoSchedule"}] * bool(gpus)

@@ -6,6 +6,7 @@ from typing import Any
 from airflow.sdk import Asset, Context, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
+from msc_lib.airflow.notifications import check_notifiers, notify_of_candidate
 from msc_lib.airflow.pods import pod_options, pods_enabled
 from msc_lib.code_version import code_version
 from msc_lib.errors import MscError
@@ -30,6 +31,8 @@ def step_task(pipeline: Pipeline, name: str, *, outlets: Sequence[Asset] = ()) -
     @task(task_id=name, outlets=list(outlets), multiple_outputs=False)
     def on_worker() -> dict[str, Any]:
         counts = _run_on_worker(pipeline, step)
+        if counts.get("decision") == "awaiting_approval":
+            notify_of_candidate(get_current_context(), counts["version"], counts["outcome"])
         # A skipped task sends no asset event.
         if outlets and counts["decision"] not in _CHANGES_CURRENT:
             raise AirflowSkipException(counts["outcome"])
@@ -84,6 +87,8 @@ def _run_on_worker(pipeline: Pipeline, step: Step, shard: int | None = None) -> 
 
     dag_run = get_current_context()["dag_run"]
     is_first = step == pipeline.steps[0]
+    if is_first:
+        check_notifiers()
     try:
         connections = resolve_connections()
         if is_first:

@@ -41,8 +41,11 @@ class FolderStore:
 
     def put(self, key: str, content: bytes) -> None:
         path = self.root / key
-        path.parent.mkdir(parents=True, exist_ok=True)
+        # Models and work files hold words of notes, so only their owner may read them.
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}.partial")
+        partial.unlink(missing_ok=True)
+        partial.touch(mode=0o600)
         partial.write_bytes(content)
         partial.replace(path)
 

@@ -25,6 +25,7 @@ _REMEDIES = {
     "AccessDenied": "Allow its key s3:GetObject, PutObject, DeleteObject, ListBucket and GetBucketLocation there.",
     "RequestTimeTooSkewed": "Set this machine's clock.",
 }
+_NOT_OFFERED = ("AccessDenied", "NotImplemented")
 _SIGNS_OF_WRONG_TLS = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "record layer failure")
 _TIMEOUT = urllib3.Timeout(connect=10, read=120)
 _RETRIES = urllib3.Retry(
@@ -107,11 +108,60 @@ class S3Store:
             return sorted(str(entry.object_name) for entry in listing)
 
     def remove(self, folder: str) -> None:
-        doomed = [DeleteObject(key) for key in self.keys(folder)]
+        """For good: a bucket with versioning would otherwise keep every file, behind a delete marker."""
+        doomed = [DeleteObject(key, version) for key, version in self._versions(folder)]
         with self._explained():
             # The call is lazy: nothing is deleted until its errors are read.
             for error in self.client.remove_objects(bucket_name=self.bucket, delete_object_list=doomed):
-                raise MscError(f"The store did not delete {error.name!r}: {error.code}. Allow s3:DeleteObject.")
+                raise MscError(
+                    f"The store did not delete {error.name!r}: {error.code}. Allow s3:DeleteObject. With versioning, "
+                    "also allow s3:DeleteObjectVersion, and lift any object lock."
+                )
+
+    def subfolders(self, folder: str) -> set[str]:
+        """Their names, even where all that is left in one is old versions."""
+        return {key.removeprefix(f"{folder}/").partition("/")[0] for key, _ in self._versions(folder)}
+
+    def abort_uploads(self, folder: str) -> bool:
+        """Deletes the parts of unfinished multipart uploads. False if the store will not list them."""
+        with self._explained():
+            after = None
+            while True:
+                try:
+                    # With no prefix, since MinIO takes one for a whole key. The client has no public call for this.
+                    page = self.client._list_multipart_uploads(self.bucket, key_marker=after, encoding_type="url")
+                except S3Error as error:
+                    if error.code in _NOT_OFFERED:
+                        return False
+                    raise
+                for upload in page.uploads:
+                    if upload.object_name.startswith(f"{folder}/"):
+                        self.client._abort_multipart_upload(self.bucket, upload.object_name, str(upload.upload_id))
+                if not page.is_truncated:
+                    return True
+                after = page.next_key_marker
+
+    def _versions(self, folder: str) -> list[tuple[str, str | None]]:
+        """Each key and version id below the folder. The id is None in a bucket that has never had versioning."""
+        with self._explained():
+            try:
+                listing = self.client.list_objects(
+                    bucket_name=self.bucket, prefix=f"{folder}/", recursive=True, include_version=True
+                )
+                found = [(str(entry.object_name), entry.version_id) for entry in listing]
+            except S3Error as error:
+                if error.code not in _NOT_OFFERED:
+                    raise
+                keys = self.keys(folder)
+                if keys and self.client.stat_object(bucket_name=self.bucket, object_name=keys[0]).version_id:
+                    raise MscError(
+                        f"The bucket {self.bucket!r} has versioning, and would keep the notes in deleted work files. "
+                        "Allow the key of msc_store s3:ListBucketVersions and s3:DeleteObjectVersion there."
+                    ) from None
+                return [(key, None) for key in keys]
+        # To name a version, even the "null" one that an unversioned file has, takes a right that such a site lacks.
+        has_versions = any(version not in (None, "null") for _, version in found)
+        return [(key, version if has_versions else None) for key, version in found]
 
     @contextmanager
     def _explained(self, key: str = "") -> Iterator[None]:

@@ -81,6 +81,8 @@ def test_a_pod_that_was_given_a_gpu_does_not_train_on_the_cpu_unasked(monkeypatc
                 pod.setenv(name, value)
             return choose_device(wanted).type
 
+    assert device_in_pod("auto") == "cpu"  # with only the required settings, it is given none
+    monkeypatch.setenv("MSC_POD_TRAIN_GPUS", "1")
     monkeypatch.setattr("torch.version.cuda", None)
     with pytest.raises(MscError, match=r"given a GPU.*built without CUDA.*MSC_POD_TRAIN_IMAGE.*MSC_POD_TRAIN_GPUS=0"):
         device_in_pod("auto")

@@ -1,6 +1,7 @@
 """Real text, from `msc load` through the scheduler to the result tables."""
 
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_both_layouts_become_colored_notes_whose_offsets_slice_the_source(stack,
     }
 
 
-def test_an_empty_notes_table_fails_at_once_with_its_cause(stack, site):
+def test_an_empty_notes_table_fails_at_once_with_its_cause_and_someone_is_told(stack, site, mails):
     site.source("CREATE SCHEMA mimiciv_note")
     site.source(
         "CREATE TABLE mimiciv_note.discharge (note_id text, subject_id int, hadm_id int, charttime date, text text)"
@@ -54,6 +55,11 @@ def test_an_empty_notes_table_fails_at_once_with_its_cause(stack, site):
     assert run.wait() == "failed"
     assert "note tables are empty" in run.errors()["extract"]
     assert run.named("extract")[0]["try_number"] == 1
+
+    assert "Notifier 1 of the Variable msc_notifiers is left out. Cannot import" in run.text("extract")
+    [(subject, body)] = until(lambda: [mail for mail in mails if quote(run.run_id) in mail[1]])
+    assert subject == "msc: msc_train_sections failed at the task extract"
+    assert f"{stack.access.airflow_url}/dags/msc_train_sections/runs/" in body
 
 
 def test_a_missing_connection_fails_the_first_task_at_once_and_is_an_outage_to_a_later_one(stack, site):

@@ -2,6 +2,7 @@
 
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from urllib.parse import quote
 
 import psycopg2
 import pytest
@@ -114,8 +115,8 @@ def test_a_rollback_during_a_run(stack, site, expected):
     assert site.published() == before
 
 
-def test_a_task_killed_in_training_resumes_from_its_checkpoint(stack, site):
-    load_samples(site.source_owner_url, 400)
+def test_a_task_killed_in_training_resumes_from_its_checkpoint(stack, site, mails):
+    load_samples(site.source_owner_url, 600)
     params = {"require_approval": True, "force": True, "max_epochs": 12, "patience": 12}
     undisturbed = site.run("msc_train_colorer", **params)["version"]
     store = S3Store(site.connections)
@@ -131,9 +132,13 @@ def test_a_task_killed_in_training_resumes_from_its_checkpoint(stack, site):
     [(resumed,)] = site.query("SELECT version FROM msc.model_versions WHERE version <> %s AND notes > 0", undisturbed)
     weights = [store.get(f"{registry.MODELS_FOLDER}/{name}/weights.safetensors") for name in (undisturbed, resumed)]
     assert weights[0] == weights[1]
+    # The attempt that was killed told nobody.
+    [(subject, body)] = [mail for mail in mails if quote(run.run_id) in mail[1]]
+    assert subject == f"msc: {resumed} awaits approval"
+    assert "approve it in msc_promote" in body
 
 
-def test_note_text_reaches_no_log_xcom_or_error(stack, site):
+def test_note_text_reaches_no_log_xcom_error_or_message(stack, site, mails):
     load_samples(site.source_owner_url, 200)
     plant = f"UPDATE mimiciii.noteevents SET text = '{MARKER.upper()}: {MARKER} pneumonia.\n' || text"
     site.source(plant)
@@ -158,7 +163,9 @@ def test_note_text_reaches_no_log_xcom_or_error(stack, site):
     tables = execute(metadata, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
     assert any("xcom" in table for (table,) in tables)
     store = S3Store(site.connections)
+    until(lambda: any("msc_annotate failed" in subject for subject, _ in mails))
     told = [
+        mails,
         *(execute(metadata, f'SELECT t::text FROM "{table}" t') for (table,) in tables),
         *(
             site.query(f"SELECT * FROM msc.{view}")

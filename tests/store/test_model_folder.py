@@ -35,3 +35,7 @@ def test_a_later_format_is_refused(store):
     store.put("m/manifest.json", b'{"format": 99}')
     with pytest.raises(MscError, match="Upgrade msc"):
         read_model(store, "m")
+
+
+def test_only_its_owner_can_read_a_model_on_disk(store):
+    assert {path.stat().st_mode & 0o077 for path in store.root.rglob("*")} == {0}

@@ -11,6 +11,7 @@ import pytest
 import urllib3
 from minio import MinioAdmin
 from minio.credentials import StaticProvider
+from minio.versioningconfig import VersioningConfig
 from pydantic import SecretStr
 from sqlalchemy import make_url
 
@@ -161,3 +162,22 @@ def test_a_stopped_store_is_worth_another_try(url, no_waiting, servers):
     servers.minio.stop()
     with pytest.raises(UnavailableError, match=r"Cannot reach the store at 127.*Check the server"):
         store_at(url).get("key")
+
+
+def test_a_removed_folder_leaves_no_old_version_and_no_unfinished_upload(url):
+    store = store_at(url)
+    store.put("work/a/from before versioning", b"text")
+    store.client.set_bucket_versioning(store.bucket, VersioningConfig("Enabled"))
+    for key in ("work/a/file", "work/a/file", "work/b/file", "work/ab/file"):
+        store.put(key, b"text")
+        store.client._create_multipart_upload(store.bucket, key, {})
+    store.client.remove_object(store.bucket, "work/b/file")
+    assert store.subfolders("work") == {"a", "ab", "b"}
+
+    for folder in ("work/a", "work/b"):
+        store.remove(folder)
+        assert store.abort_uploads(folder)
+
+    left = store.client.list_objects(store.bucket, recursive=True, include_version=True)
+    assert [each.object_name for each in left] == ["work/ab/file"]
+    assert [each.object_name for each in store.client._list_multipart_uploads(store.bucket).uploads] == ["work/ab/file"]
