@@ -2,27 +2,25 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import repeat, zip_longest
+from itertools import chain, repeat, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from msc_lib.annotator import Annotations, Annotator, builtin_models
 from msc_lib.coloring.corrections import TermCorrection
 from msc_lib.document import (
     Code,
-    Columns,
     Note,
     Passage,
     Section,
     Segment,
+    Table,
     notes_of,
-    passage_columns,
-    section_columns,
-    segment_columns,
+    passage_table,
+    section_table,
+    segment_table,
 )
 from msc_lib.errors import MscError
 from msc_lib.models.files import KINDS, Kind, Model
@@ -31,6 +29,8 @@ from msc_lib.store.object_store import FolderStore
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG
 
 if TYPE_CHECKING:
+    import pandas as pd  # it takes a third of a second, which one note does not need
+
     from msc_lib.connections import Connections
 
 __all__ = ["Code", "MscError", "Note", "Passage", "Pipeline", "Section", "Segment", "load"]
@@ -102,66 +102,59 @@ class Pipeline:
     def __call__(self, text: str | None, category: str | None = None) -> Note:
         if not (isinstance(text, str) or _is_missing(text)):
             raise TypeError(f"The text has the type {type(text).__name__}. Give a string, or give many to `pipe`.")
-        return next(self.pipe([text], [category]))
+        [note] = _notes_of(self._annotate_batch([_input(text, category, 0)]))
+        return note
 
     def pipe(self, texts: Texts, category: Texts = None) -> Iterator[Note]:
         """A note for each text, in order. The texts are read a batch at a time, as the notes are asked for."""
-        batches = self._annotate(texts, category)
-        return (note if note.text else Note("") for batch in batches for note in notes_of(batch))
+        return chain.from_iterable(map(_notes_of, self._annotate(texts, category)))
 
-    def segments(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
+    def segments(self, texts: Texts, category: Texts = None) -> "pd.DataFrame":
         """A row for each segment, under its text's label in a Series, or else its position."""
+        return self._frame(texts, category, Segment, segment_table)
 
-        def columns(batch: Annotations) -> tuple[NDArray[np.int32], Columns]:
-            assert batch.coloring
-            return batch.coloring.segments.note, segment_columns(batch.coloring.segments, batch.batch.texts)
-
-        return self._frame(texts, category, Segment, columns)
-
-    def passages(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
+    def passages(self, texts: Texts, category: Texts = None) -> "pd.DataFrame":
         """A row for each passage, under its text's label in a Series, or else its position."""
+        return self._frame(texts, category, Passage, passage_table)
 
-        def columns(batch: Annotations) -> tuple[NDArray[np.int32], Columns]:
-            assert batch.passages
-            return batch.passages.note, passage_columns(batch.passages, batch.batch.texts)
-
-        return self._frame(texts, category, Passage, columns)
-
-    def sections(self, texts: Texts, category: Texts = None) -> pd.DataFrame:
+    def sections(self, texts: Texts, category: Texts = None) -> "pd.DataFrame":
         """A row for each section, under its text's label in a Series, or else its position."""
-
-        def columns(batch: Annotations) -> tuple[NDArray[np.int32], Columns]:
-            assert batch.sections
-            return batch.sections.note, section_columns(batch.sections, batch.batch.texts)
-
-        return self._frame(texts, category, Section, columns)
+        return self._frame(texts, category, Section, section_table)
 
     def _annotate(self, texts: Texts, category: Texts) -> Iterator[Annotations]:
+        import pandas as pd
+
         if isinstance(texts, pd.DataFrame | Mapping):  # iterating over either would give its keys
             raise TypeError(f"The texts are a {type(texts).__name__}. Give one column or list, such as df['text'].")
-        batches = _batches(_inputs(texts, category))
-        return (self.annotator.annotate([n.text for n in batch], [n.category for n in batch]) for batch in batches)
+        return map(self._annotate_batch, _batches(_inputs(texts, category)))
+
+    def _annotate_batch(self, batch: Sequence["_Input"]) -> Annotations:
+        return self.annotator.annotate([note.text for note in batch], [note.category for note in batch])
 
     def _frame(
         self,
         texts: Texts,
         category: Texts,
         span: type[Segment | Passage | Section],
-        columns_of: Callable[[Annotations], tuple[NDArray[np.int32], Columns]],
-    ) -> pd.DataFrame:
-        def frame(columns: Columns, positions: NDArray[np.int64]) -> pd.DataFrame:
-            dtypes = {name: _DTYPES[kind] for name, kind in span.__annotations__.items()}
-            return pd.DataFrame(
-                {name: pd.Series(columns.get(name, []), dtype=dtypes[name]) for name in dtypes}
-            ).set_axis(positions)
+        table_of: Callable[[Annotations], Table],
+    ) -> "pd.DataFrame":
+        import pandas as pd
 
-        parts, done = [frame({}, np.zeros(0, np.int64))], 0
+        def frame(table: Table, first: int) -> pd.DataFrame:
+            columns = zip(span.__annotations__.items(), table.columns(span._fields), strict=True)
+            typed = {name: pd.array(column, dtype=_DTYPES[kind]) for (name, kind), column in columns}
+            return pd.DataFrame(typed, index=table.note.astype(np.int64) + first)
+
+        parts, done = [frame(Table([]), 0)], 0
         for batch in self._annotate(texts, category):
-            note, columns = columns_of(batch)
-            parts.append(frame(columns, note.astype(np.int64) + done))
+            parts.append(frame(table_of(batch), done))
             done += len(batch.batch)
         whole = pd.concat(parts)
         return whole.set_axis(texts.index.take(whole.index.to_numpy())) if isinstance(texts, pd.Series) else whole
+
+
+def _notes_of(batch: Annotations) -> list[Note]:
+    return [note if note.text else Note("") for note in notes_of(batch)]
 
 
 class _Input(NamedTuple):
@@ -170,6 +163,8 @@ class _Input(NamedTuple):
 
 
 def _inputs(texts: Texts, category: Texts) -> Iterator[_Input]:
+    import pandas as pd
+
     if isinstance(texts, pd.Series) and isinstance(category, pd.Series) and not category.index.equals(texts.index):
         category = category.reindex(texts.index)
     each_text: Any = texts if pd.api.types.is_list_like(texts) else [texts]
@@ -182,10 +177,14 @@ def _inputs(texts: Texts, category: Texts) -> Iterator[_Input]:
     for position, (text, its_category) in enumerate(pairs):
         if text is ended or its_category is ended:
             raise ValueError(f"There are {'more' if text is ended else 'fewer'} categories than texts. Give one each.")
-        note = _Input(_string(text, "text", position), _string(its_category, "category", position))
-        if len(note.text) > MAX_NOTE_CHARACTERS:
-            raise MscError(f"The text at position {position:,} is {TOO_LONG}, the limit for one note. Split it.")
-        yield note
+        yield _input(text, its_category, position)
+
+
+def _input(text: object, category: object, position: int) -> _Input:
+    note = _Input(_string(text, "text", position), _string(category, "category", position))
+    if len(note.text) > MAX_NOTE_CHARACTERS:
+        raise MscError(f"The text at position {position:,} is {TOO_LONG}, the limit for one note. Split it.")
+    return note
 
 
 def _string(value: object, what: str, position: int) -> str:
@@ -197,6 +196,10 @@ def _string(value: object, what: str, position: int) -> str:
 
 
 def _is_missing(value: Any) -> bool:
+    if value is None:
+        return True
+    import pandas as pd
+
     return pd.api.types.is_scalar(value) and bool(pd.isna(value))
 
 

@@ -1,9 +1,9 @@
 """An annotated note as objects. The stages work on columns; users and renderers read these."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise, repeat
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 
 from msc_lib.annotator import Annotations
 from msc_lib.assertion.values import ASSERTIONS
-from msc_lib.coloring.result import KINDS, NoteCodes, Segments
+from msc_lib.coloring.result import KINDS, Segments
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.passages.result import Passages
 from msc_lib.sections.result import Sections
 
-Columns = dict[str, list[Any]]
 _SHOWN_CHARACTERS = 40
 
 
@@ -106,84 +105,110 @@ class Note:
         return render_for_notebook(self)
 
 
+_Row = TypeVar("_Row", Segment, Passage, Section, Code)
+_Any = TypeVar("_Any")
+
+
 def findings_by_chapter(note: Note) -> Counter[str]:
     return Counter(segment.chapter for segment in note.segments if segment.is_finding)
 
 
 def notes_of(annotations: Annotations) -> list[Note]:
-    texts, coloring, sections = annotations.batch.texts, annotations.coloring, annotations.sections
-    notes = [Note(text) for text in texts]
-    if coloring:
-        segments = _by_note(Segment, segment_columns(coloring.segments, texts), coloring.segments.note, len(texts))
-        codes = _by_note(Code, _code_columns(coloring.codes), coloring.codes.note, len(texts))
-        for note, its_segments, its_codes in zip(notes, segments, codes, strict=True):
-            note.segments.extend(its_segments)
-            note.codes.extend(its_codes)
-        for index, chapter in np.argwhere(coloring.predicted).tolist():
-            notes[index].chapters.append(CHAPTER_RANGES[chapter])
-    if sections:
-        by_note = _by_note(Section, section_columns(sections, texts), sections.note, len(texts))
-        for note, its_sections in zip(notes, by_note, strict=True):
-            note.sections.extend(its_sections)
-    if passages := annotations.passages:
-        for note, its_passages in zip(
-            notes, _by_note(Passage, passage_columns(passages, texts), passages.note, len(texts)), strict=True
-        ):
-            note.passages.extend(its_passages)
-    return notes
+    def rows(row: type[_Row], table: Table) -> list[list[_Row]]:
+        # This is `row._make` without its call in Python, which would take most of the time.
+        made: Iterator[Any] = map(tuple.__new__, repeat(row), zip(*table.columns(row._fields), strict=True))
+        return table.by_note(list(made))
+
+    return list(
+        map(
+            Note,
+            annotations.batch.texts,
+            rows(Segment, segment_table(annotations)),
+            rows(Section, section_table(annotations)),
+            chapters_by_note(annotations),
+            rows(Code, code_table(annotations)),
+            rows(Passage, passage_table(annotations)),
+        )
+    )
 
 
-def segment_columns(segments: Segments, texts: Sequence[str]) -> Columns:
-    """The fields of `Segment`, for a whole batch."""
-    return _span_columns(segments, texts) | {
-        "chapter": _names(CHAPTER_RANGES, segments.chapter),
-        "score": _rounded(segments.score),
-        "negated": segments.negated.tolist(),
-        "kind": _names(KINDS, segments.kind),
-        "code": _names(segments.codes, segments.code),
-        "assertion": _names(ASSERTIONS, segments.assertion),
-    }
+@dataclass(frozen=True)
+class Table:
+    """One kind of row for a whole batch, as Python values. Objects, DataFrames and JSON lines are all made from it."""
+
+    texts: Sequence[str]
+    note: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    fields: Mapping[str, list[Any]] = field(default_factory=dict)
+
+    def columns(self, names: Sequence[str]) -> list[list[Any]]:
+        if not len(self.note):
+            return [[] for _ in names]
+        return [self._span_texts() if name == "text" else self.fields[name] for name in names]
+
+    def by_note(self, rows: list[_Any]) -> list[list[_Any]]:
+        bounds = self.note.searchsorted(np.arange(len(self.texts) + 1, dtype=np.int32))
+        return [rows[first:stop] for first, stop in pairwise(bounds.tolist())]
+
+    def _span_texts(self) -> list[str]:
+        texts, spans = self.texts, zip(self.note.tolist(), self.fields["start"], self.fields["end"], strict=True)
+        return [texts[note][start:end] for note, start, end in spans]
 
 
-def passage_columns(passages: Passages, texts: Sequence[str]) -> Columns:
-    """The fields of `Passage`, for a whole batch."""
-    chapter = _names(CHAPTER_RANGES, passages.chapter)
-    return _span_columns(passages, texts) | {"chapter": chapter, "score": _rounded(passages.score)}
+def segment_table(annotations: Annotations) -> Table:
+    if not annotations.coloring:
+        return Table(annotations.batch.texts)
+    segments = annotations.coloring.segments
+    return _span_table(
+        annotations,
+        segments,
+        chapter=_names(CHAPTER_RANGES, segments.chapter),
+        negated=segments.negated.tolist(),
+        kind=_names(KINDS, segments.kind),
+        code=_names(segments.codes, segments.code),
+        assertion=_names(ASSERTIONS, segments.assertion),
+    )
 
 
-def section_columns(sections: Sections, texts: Sequence[str]) -> Columns:
-    """The fields of `Section`, for a whole batch."""
-    return _span_columns(sections, texts) | {
-        "header_start": _optional(sections.header_start),
-        "header_end": _optional(sections.header_end),
-        "topic": _names(sections.topics, sections.topic),
-        "score": _rounded(sections.score),
-        "parent": _optional(sections.parent),
-    }
+def passage_table(annotations: Annotations) -> Table:
+    if not (passages := annotations.passages):
+        return Table(annotations.batch.texts)
+    return _span_table(annotations, passages, chapter=_names(CHAPTER_RANGES, passages.chapter))
 
 
-def _code_columns(codes: NoteCodes) -> Columns:
-    return {
+def section_table(annotations: Annotations) -> Table:
+    if not (sections := annotations.sections):
+        return Table(annotations.batch.texts)
+    return _span_table(
+        annotations,
+        sections,
+        header_start=_optional(sections.header_start),
+        header_end=_optional(sections.header_end),
+        topic=_names(sections.topics, sections.topic),
+        parent=_optional(sections.parent),
+    )
+
+
+def code_table(annotations: Annotations) -> Table:
+    if not annotations.coloring:
+        return Table(annotations.batch.texts)
+    codes = annotations.coloring.codes
+    fields = {
         "code": _names(codes.codes, codes.code),
         "probability": _rounded(codes.probability),
         "icd_version": _names(codes.versions, codes.code),
     }
+    return Table(annotations.batch.texts, codes.note, fields)
 
 
-def _span_columns(spans: Segments | Passages | Sections, texts: Sequence[str]) -> Columns:
-    starts, ends = spans.start.tolist(), spans.end.tolist()
-    text = [texts[note][start:end] for note, start, end in zip(spans.note.tolist(), starts, ends, strict=True)]
-    return {"text": text, "start": starts, "end": ends}
+def chapters_by_note(annotations: Annotations) -> list[list[str]]:
+    if not annotations.coloring:
+        return [[] for _ in annotations.batch.texts]
+    return [list(compress(CHAPTER_RANGES, predicted)) for predicted in annotations.coloring.predicted.tolist()]
 
 
-_Row = TypeVar("_Row", Segment, Passage, Section, Code)
-
-
-def _by_note(
-    row: type[_Row], columns: Mapping[str, list[Any]], note: NDArray[np.int32], count: int
-) -> list[list[_Row]]:
-    rows = list(map(row._make, zip(*(columns[name] for name in row._fields), strict=True)))
-    return [rows[first:stop] for first, stop in pairwise(np.searchsorted(note, np.arange(count + 1)).tolist())]
+def _span_table(annotations: Annotations, spans: Segments | Passages | Sections, **fields: list[Any]) -> Table:
+    common = {"start": spans.start.tolist(), "end": spans.end.tolist(), "score": _rounded(spans.score)}
+    return Table(annotations.batch.texts, spans.note, common | fields)
 
 
 def _names(names: Sequence[object], indexes: NDArray[np.integer]) -> list[Any]:
@@ -196,7 +221,8 @@ def _optional(values: NDArray[np.int32]) -> list[int | None]:
 
 
 def _rounded(scores: NDArray[np.float32]) -> list[float]:
-    return list(scores.astype(np.float64).round(3).tolist())
+    rounded: list[float] = scores.astype(np.float64).round(3).tolist()
+    return rounded
 
 
 def _beginning(text: str) -> str:

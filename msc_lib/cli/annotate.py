@@ -11,7 +11,10 @@ import typer
 from msc_lib.errors import MscError, spell_out_controls
 
 if TYPE_CHECKING:
-    from msc_lib.api import Note, Pipeline
+    import pyarrow as pa
+
+    from msc_lib.annotator import Annotations
+    from msc_lib.api import Pipeline
 
 _MODELS_HELP = (
     "A folder from `msc train`, a registered version, current or builtin. "
@@ -27,7 +30,6 @@ def annotate(
     """Color and section notes, to standard output."""
     from msc_lib.annotator import annotate_each
     from msc_lib.api import load
-    from msc_lib.document import notes_of
     from msc_lib.sources.note_files import read_notes
 
     failed = []
@@ -40,13 +42,11 @@ def annotate(
         left_out(note_id, reason)
 
     nlp = _default_pipeline() if models is None else load(models)
-    annotated = chain.from_iterable(
-        zip(notes["note_id"].to_pylist(), notes_of(annotations), strict=True)
-        for batch in read_notes(paths, left_out)
-        for notes, annotations in annotate_each(nlp.annotator, batch, on_failure)
+    batches = chain.from_iterable(
+        annotate_each(nlp.annotator, notes, on_failure) for notes in read_notes(paths, left_out)
     )
-    first = list(islice(annotated, 1))  # so that a wrong path leaves no half of a page
-    _print(chain(first, annotated), output_format)
+    first = list(islice(batches, 1))  # so that a wrong path leaves no half of a page
+    _print(chain(first, batches), output_format)
     if failed:
         raise MscError(f"{len(failed):,} of the notes could not be annotated; they are listed above.")
 
@@ -61,12 +61,19 @@ def _default_pipeline() -> "Pipeline":
     return site_pipeline(connections)
 
 
-def _print(annotated: "Iterator[tuple[str, Note]]", output_format: str) -> None:
-    if output_format == "jsonl":
-        from msc_lib.render.jsonl import render_line
+def _print(batches: "Iterator[tuple[pa.RecordBatch, Annotations]]", output_format: str) -> None:
+    from msc_lib.document import notes_of
 
-        sys.stdout.writelines(render_line(note_id, note) for note_id, note in annotated)
-    elif output_format == "html":
+    if output_format == "jsonl":
+        from msc_lib.render.jsonl import render_lines
+
+        for notes, annotations in batches:
+            sys.stdout.buffer.write(b"".join(render_lines(notes["note_id"].to_pylist(), annotations)))
+        return
+    annotated = chain.from_iterable(
+        zip(notes["note_id"].to_pylist(), notes_of(annotations), strict=True) for notes, annotations in batches
+    )
+    if output_format == "html":
         from msc_lib.render.page import render_page
 
         sys.stdout.buffer.writelines(piece.encode() for piece in render_page(annotated))
