@@ -6,7 +6,7 @@ import os
 import random
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 ENGLISH_CORPORA = ("mtsamples", "codiesp-en", "pubmed-diseases")
@@ -20,11 +20,25 @@ def corpora_folder() -> Path:
     return Path(os.environ["MSC_CORPORA"])
 
 
-def corpus_texts(folder: Path) -> list[str]:
-    """The notes of one folder in either MIMIC layout."""
+def corpus_texts(folder: Path, categories: Sequence[str] = ()) -> list[str]:
+    """The notes of one folder in either MIMIC layout, or those of some of MIMIC-III's categories."""
     path = next(path for name in ("NOTEEVENTS.csv.gz", "discharge.csv.gz") if (path := folder / name).exists())
     with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
-        return [row.get("TEXT") or row["text"] for row in csv.DictReader(file)]
+        return [
+            row.get("TEXT") or row["text"]
+            for row in csv.DictReader(file)
+            if not categories or row["CATEGORY"] in categories
+        ]
+
+
+def dense_texts(count: int, seed: int = 0) -> Iterator[str]:
+    """Consults and discharge summaries, which name the most problems. A third of each one's sentences are others'."""
+    rng = random.Random(seed)
+    texts = corpus_texts(corpora_folder() / "mtsamples" / "train", ("Consult", "Discharge summary"))
+    notes = [_AFTER_SENTENCE.split(text) for text in texts]
+    sentences = [sentence for note in notes for sentence in note]
+    for _ in range(count):
+        yield "".join(rng.choice(sentences) if rng.random() < 1 / 3 else own for own in rng.choice(notes))
 
 
 def varied_texts(count: int, mean_length: int = 1800, seed: int = 0) -> Iterator[str]:

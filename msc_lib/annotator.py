@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.corrections import TermCorrection
 from msc_lib.coloring.result import Coloring
 from msc_lib.coloring.serving import Colorer, builtin_colorer, open_colorer
+from msc_lib.first_use import compile_stages
 from msc_lib.models.files import Kind, Model
 from msc_lib.passages.finder import PassageFinder
 from msc_lib.passages.result import Passages
@@ -44,6 +45,7 @@ class Annotator:
 
     @classmethod
     def from_models(cls, models: Mapping[Kind, Model], corrections: Sequence[TermCorrection] = ()) -> "Annotator":
+        compile_stages()
         labeler = open_labeler(models["sections"]) if "sections" in models else None
         if "colorer" not in models:
             return cls(None, labeler)

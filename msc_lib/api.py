@@ -142,8 +142,8 @@ class Pipeline:
 
         def frame(table: Table, first: int) -> pd.DataFrame:
             columns = zip(span.__annotations__.items(), table.columns(span._fields), strict=True)
-            typed = {name: pd.array(column, dtype=_DTYPES[kind]) for (name, kind), column in columns}
-            return pd.DataFrame(typed, index=table.note.astype(np.int64) + first)
+            typed = {name: pd.Series(column, dtype=_DTYPES[kind]) for (name, kind), column in columns}
+            return pd.DataFrame(typed).set_axis(table.note.astype(np.int64) + first)
 
         parts, done = [frame(Table([]), 0)], 0
         for batch in self._annotate(texts, category):

@@ -4,8 +4,11 @@ A GPU machine may have torch and no numba. There the few loops that training nee
 networks run on torch's own kernels.
 """
 
+import gc
+import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,27 +32,70 @@ def njit(**options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         # Numba watches only the function's own file, so after an upgrade it would run old callees and constants.
         # It caches by name.
-        function.__qualname__ += f"_{_sources_digest(function.__module__)}"
+        function.__qualname__ += f"_{sources_digest(function.__module__)}"
+        outer: dict[str, Any] = options | {"no_cfunc_wrapper": True}
         try:
-            from_python = numba.njit(no_cfunc_wrapper=True, **options)(function)
+            from_python = numba.njit(**outer)(function)
         except RuntimeError:  # numba can write to no cache folder, as in a read-only container: compile each time
-            from_python = numba.njit(no_cfunc_wrapper=True, **options | {"cache": False})(function)
+            outer["cache"] = False
+            from_python = numba.njit(**outer)(function)
 
         @wraps(function)
         def loop(*arguments: object, **named: object) -> object:
-            return from_python(*arguments, **named)
+            if from_python.overloads:
+                return from_python(*arguments, **named)
+            with _first_call():
+                return from_python(*arguments, **named)
 
         vars(loop)["stats"] = from_python.stats
         # A call from another loop needs no code to convert Python's objects, which is slow to compile.
-        inner = {name: value for name, value in options.items() if name not in ("cache", "nogil", "inline")}
+        inner: Any = {name: value for name, value in options.items() if name not in ("cache", "nogil", "inline")}
         numba.extending.overload(loop, jit_options=inner, strict=False)(lambda *types, **named: function)
         return cast(Function, loop)
 
     return compile_lazily
 
 
+def cache_folder() -> Path | None:
+    """Where numba keeps this folder's compiled loops. None if it can write nowhere."""
+    import numba
+
+    try:
+        return Path(str(numba.njit(cache=True)(cache_folder).stats.cache_path))
+    except RuntimeError:
+        return None
+
+
 @cache
-def _sources_digest(module: str) -> str:
+def announce_compiling() -> None:
+    """Once in a process. It reaches standard error, or the task's log."""
+    logging.getLogger("msc").warning("msc is compiling its code for this machine, as it does once after an install.")
+
+
+@contextmanager
+def _first_call() -> Iterator[None]:
+    """A loop's first call loads it from the cache, or else compiles it."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, event: object) -> None:
+            announce_compiling()
+
+        def on_end(self, event: object) -> None:
+            pass
+
+    collects = gc.isenabled()
+    gc.disable()  # numba makes millions of objects, and looking among them for garbage takes a seventh of its time
+    try:
+        with event.install_listener("numba:compile", Announcer()):
+            yield
+    finally:
+        if collects:
+            gc.enable()
+
+
+@cache
+def sources_digest(module: str) -> str:
     return digest_of(sorted(_sources(module)))
 
 
