@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from msc_lib.sections.result import Sections
 from msc_lib.text.batch import TextBatch
+from msc_lib.text.characters import SPACE_BAR
+from msc_lib.text.compiled import njit
 from msc_lib.text.ragged import row_of
+from msc_lib.text.sentence_words import PERSONS_SHORT_TITLES, PERSONS_TITLES
 from msc_lib.text.sentences import boundaries
-from msc_lib.text.tokens import Tokens
+from msc_lib.text.tokens import Tokens, run_of
 from msc_lib.text.words import UNKNOWN, Words
 
-_TITLES = Words.of(["dr", "drs", "mrs", "mister", "sra", "dra"])
-_AMBIGUOUS_TITLES = Words.of(["mr", "ms", "miss", "sr", "doctor"])  # "MR" is also mitral regurgitation
+_SURE_TITLES = [*PERSONS_TITLES.split(), "mister"]
+_TITLES = Words.of([*_SURE_TITLES, *PERSONS_SHORT_TITLES.split(), "miss", "doctor"])  # the later need one capital
 
 
 @dataclass(frozen=True)
@@ -34,22 +37,29 @@ class ParsedNotes:
         """For each token, the strongest break before it."""
         return boundaries(self.batch, self.tokens)
 
-    @cached_property
-    def mark_before(self) -> NDArray[np.uint32]:
-        """For each token, the character right after the token before it."""
-        ends = self.batch.bounds[self.note] + self.tokens.end
-        return np.roll(self.batch.code_points.take(ends, mode="clip"), 1)
+    def token_at(self, note: NDArray[np.integer], offset: NDArray[np.integer]) -> NDArray[np.intp]:
+        """For each of these places, the first token that starts there or later."""
+        return np.asarray(self._positions.searchsorted(self.batch.bounds[note] + offset))
 
-    def marks_around(
-        self, first: NDArray[np.integer], last: NDArray[np.integer]
-    ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-        """The characters on both sides of these runs of tokens, past one space. At a note's edge they are 0."""
-        text, (start, end) = self.batch.code_points, (self.batch.bounds[self.note[first] + edge] for edge in (0, 1))
-        marks = []
-        for at, step in ((start + self.tokens.start[first] - 1, -1), (start + self.tokens.end[last], 1)):
-            at += step * (text.take(at, mode="clip") == ord(" "))
-            marks.append(np.where((start <= at) & (at < end), text.take(at, mode="clip"), 0))
-        return marks[0], marks[1]
+    @cached_property
+    def _positions(self) -> NDArray[np.int64]:
+        bounds = self.tokens.bounds
+        return np.asarray(self.batch.bounds[:-1].repeat(bounds[1:] - bounds[:-1]) + self.tokens.start)
+
+    @cached_property
+    def section(self) -> NDArray[np.int32]:
+        """For each token, the innermost section in which it starts. With no sections, each note is one."""
+        if (sections := self.sections) is None:
+            return self.note
+        first, after = self.token_at(sections.note, np.array([sections.start, sections.end]))
+        return run_of(first, after, len(self.tokens.word))
+
+    def mark_beside(self, token: NDArray[np.integer], step: int) -> NDArray[np.uint32]:
+        """The character before (step -1) or after (step 1) each token, past one space. At a note's edge it is 0."""
+        note, marks = self.note[token], np.empty(len(token), np.uint32)
+        offset = self.tokens.end[token] if step > 0 else self.tokens.start[token] - 1
+        _read_marks(self.batch.code_points, self.batch.bounds, note, offset, step, marks)
+        return marks
 
     def word_in_note(self, token: NDArray[np.integer]) -> NDArray[np.int64]:
         """A number that two tokens share when they are the same word in the same note."""
@@ -59,20 +69,53 @@ class ParsedNotes:
         """The topics, and for each of these tokens the index of its section's. With no sections that is ""."""
         if self.sections is None:
             return [""], np.zeros(len(token), np.int16)
-        return self.sections.topics, self.sections.topic_at(self.batch, self.note[token], self.tokens.start[token])
+        return self.sections.topics, self.sections.topic.take(self.section.take(token))
 
     def names_a_person(self, token: NDArray[np.integer]) -> NDArray[np.bool_]:
         """Whether each of these tokens is a word that follows a title anywhere in its note."""
-        return np.isin(self.word_in_note(token), self.word_in_note(np.flatnonzero(self.is_name)))
+        if not len(self.names):
+            return np.zeros(len(token), np.bool_)
+        return self.is_word_of(token, self.names)
+
+    def is_word_of(self, token: NDArray[np.integer], others: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Whether each of these tokens is the same word as one of the `others` in its note."""
+        is_listed = np.zeros(len(self.tokens.words), np.bool_)
+        is_listed[self.tokens.word[others]] = True
+        found = is_listed.take(self.tokens.word.take(token))
+        asked, listed = self.word_in_note(token[found]), np.sort(self.word_in_note(others))
+        found[found] = listed.take(listed.searchsorted(asked), mode="clip") == asked
+        return np.asarray(found)
+
+    @cached_property
+    def names(self) -> NDArray[np.intp]:
+        """The tokens that follow a title, as in "Dr. Parkinson"."""
+        tokens, listed = self.tokens, _TITLES.find(self.tokens.words)
+        title = (listed != UNKNOWN).take(tokens.word[:-1]).nonzero()[0]
+        if not len(title):
+            return title
+        name, capitals = title + 1, tokens.capitals[title]
+        is_title = (listed[tokens.word[title]] < len(_SURE_TITLES)) | (capitals == 1)
+        close = (self.note[name] == self.note[title]) & (tokens.start[name] - tokens.end[title] <= len(".\r\n"))
+        return np.asarray(name[is_title & close & ((tokens.capitals[name] > 0) | (capitals == 0))])
 
     @cached_property
     def is_name(self) -> NDArray[np.bool_]:
-        """For each token, whether it follows a title, as in "Dr. Parkinson"."""
-        tokens = self.tokens
-        is_title = (_TITLES.find(tokens.words) != UNKNOWN)[tokens.word]
-        is_title |= (_AMBIGUOUS_TITLES.find(tokens.words) != UNKNOWN)[tokens.word] & (tokens.capitals == 1)
-        name = np.flatnonzero(is_title[:-1]) + 1
-        close = (self.note[name] == self.note[name - 1]) & (tokens.start[name] - tokens.end[name - 1] <= len(".\r\n"))
-        is_name = np.zeros(len(is_title), np.bool_)
-        is_name[name[close & ((tokens.capitals[name] > 0) | (tokens.capitals[name - 1] == 0))]] = True
+        """For each token, whether it is among the `names`."""
+        is_name = np.zeros(len(self.tokens.word), np.bool_)
+        is_name[self.names] = True
         return is_name
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _read_marks(
+    texts: NDArray[np.uint32],
+    bounds: NDArray[np.int64],
+    note: NDArray[np.int32],
+    offset: NDArray[np.int32],
+    step: int,
+    marks: NDArray[np.uint32],
+) -> None:
+    for index in range(len(marks)):
+        text, at = texts[bounds[note[index]] : bounds[note[index] + 1]], int(offset[index])
+        at += step * (0 <= at < len(text) and text[at] == SPACE_BAR)
+        marks[index] = text[at] if 0 <= at < len(text) else 0

@@ -5,7 +5,7 @@
 3. Of the scopes around a mention, the one that is earliest in `_PRECEDENCE` wins.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,9 +37,8 @@ from msc_lib.text.compiled import njit
 
 # A mention has a column of patterns for each assertion's scope, and one for a cue that reaches it alone.
 _VALUES = _OWN = len(ASSERTIONS)
-_PRECEDENCE = [FAMILY, _OWN, HYPOTHETICAL, ABSENT, POSSIBLE, PRESENT]
+_PRECEDENCE = (FAMILY, _OWN, HYPOTHETICAL, ABSENT, POSSIBLE, PRESENT)
 _DEEPEST_BRACKETS = 4
-_SECOND = cast(int, np.int64(1))  # for a literal 1, numba would compile each callee twice
 _ENDS_DENIAL = scope_bit(ABSENT, CLAUSE)
 
 
@@ -77,16 +76,37 @@ def _decide(
     nowhere = np.full(len(symbol), NONE, np.int32)
     cues = _Cues(mention=nowhere, pattern=nowhere.copy(), stops=np.zeros(len(symbol), np.uint32))
     cues.mention[place] = np.arange(len(place))
-    found = np.full((len(place), _OWN + 1), NONE, np.int32)
-    _read_sentences(by.tables, symbol, cues, found)
+    found = np.full((len(place), _OWN + 1), NONE, np.int16)
+    scopes, lead_in = np.empty((_DEEPEST_BRACKETS, _VALUES), np.int32), np.full(_VALUES, NONE, np.int32)
+    _read_sentences(by.tables, symbol, cues, found, scopes, lead_in)
 
-    ranked = found[:, _PRECEDENCE]
-    pattern = ranked[np.arange(len(ranked)), (ranked != NONE).argmax(axis=1)]
-    assertion = np.where(pattern == NONE, PRESENT, by.tables.rule["assertion"][pattern]).astype(np.int8)
     topics, topic = notes.topics_at(first)
-    of_section = np.array([by.sections.get(each, NONE) for each in topics], np.int8)[topic]
-    by_section = (of_section != NONE) & (of_section != assertion) & (found[:, PRESENT] == NONE)
-    return Decisions(np.where(by_section, of_section, assertion), np.where(by_section, NONE, pattern))
+    of_section = np.array([by.sections.get(each, NONE) for each in topics], np.int8).take(topic)
+    decisions = Decisions(np.empty(len(place), np.int8), np.empty(len(place), np.int32))
+    _choose(by.tables.rule["assertion"], found, of_section, *decisions)
+    return decisions
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _choose(
+    of_pattern: NDArray[np.int8],
+    found: NDArray[np.int16],
+    of_section: NDArray[np.int8],
+    assertion: NDArray[np.int8],
+    pattern: NDArray[np.int32],
+) -> None:
+    """The pattern with precedence decides. A section's assertion outranks it, unless a cue says "present"."""
+    for mention in range(len(found)):
+        best = NONE
+        for column in _PRECEDENCE:
+            best = found[mention, column] if best == NONE else best
+        assertion[mention], pattern[mention] = PRESENT if best == NONE else of_pattern[best], best
+        if (
+            of_section[mention] != NONE
+            and of_section[mention] != assertion[mention]
+            and found[mention, PRESENT] == NONE
+        ):
+            assertion[mention], pattern[mention] = of_section[mention], NONE
 
 
 class _Cues(NamedTuple):
@@ -97,27 +117,36 @@ class _Cues(NamedTuple):
     stops: NDArray[np.uint32]  # as in `Tables.rule`
 
 
-@njit(cache=True, nogil=True)
-def _read_sentences(tables: Tables, symbol: NDArray[np.int16], cues: _Cues, found: NDArray[np.int32]) -> None:
-    scopes = np.empty((_DEEPEST_BRACKETS, _VALUES), np.int32)
-    lead_in = np.full(_VALUES, NONE, np.int32)  # the scopes that "Denies:" leaves open for the lines below it
-    start, has_mention, has_label = _SECOND, False, False
+@njit(cache=True, nogil=True, _nrt=False)
+def _read_sentences(
+    tables: Tables,
+    symbol: NDArray[np.int16],
+    cues: _Cues,
+    found: NDArray[np.int16],
+    scopes: NDArray[np.int32],
+    lead_in: NDArray[np.int32],
+) -> None:
+    """`scopes` is room for `_spread`, and `lead_in` for the scopes that "Denies:" leaves open for the lines below."""
+    start, has_mention, has_label = 1, False, False
     for end in range(1, len(symbol)):
         has_mention |= cues.mention[end] != NONE
-        has_label |= symbol[end] == COLON and symbol[end - 1] != PROBLEM
+        has_label |= (symbol[end] == COLON) & (symbol[end - 1] != PROBLEM)
         if not PERIOD <= symbol[end] <= PARAGRAPH_END:
             continue
         leads_in = symbol[end - 1] == COLON and has_label
         if has_mention or leads_in:
-            looks_back = _find_cues(tables, symbol, start, end, cues, found)
-            _keep_lists_whole(tables.rule, start, end, cues)
+            looks_back, looks_ahead = _find_cues(tables, symbol, start, end, cues, found)
             for value in range(_VALUES):
                 scopes[0, value] = NONE
+                looks_ahead |= lead_in[value] != NONE
+            if looks_back or looks_ahead:
+                _keep_lists_whole(tables.rule, start, end, cues)
             if looks_back:
                 _spread(tables.rule, symbol, cues, end - 1, start - 1, scopes, found)
             for value in range(_VALUES):
                 scopes[0, value] = NONE if has_label else lead_in[value]
-            _spread(tables.rule, symbol, cues, start, end, scopes, found)
+            if looks_ahead:
+                _spread(tables.rule, symbol, cues, start, end, scopes, found)
         for value in range(_VALUES):
             if leads_in and symbol[end + 1] != END_OF_NOTE:
                 lead_in[value] = scopes[0, value]
@@ -128,38 +157,28 @@ def _read_sentences(tables: Tables, symbol: NDArray[np.int16], cues: _Cues, foun
 
 @njit(cache=True, nogil=True)
 def _find_cues(
-    tables: Tables, symbol: NDArray[np.int16], start: int, end: int, cues: _Cues, found: NDArray[np.int32]
-) -> bool:
-    """Finds a sentence's cues, and applies those that reach one mention. Says whether any opens a scope backward."""
-    bounds, candidates, may_follow, edges, steps, accepts, rules = tables
+    tables: Tables, symbol: NDArray[np.int16], start: int, end: int, cues: _Cues, found: NDArray[np.int16]
+) -> tuple[bool, bool]:
+    """Finds a sentence's cues, and applies those that reach one mention.
 
-    def match(first_step: int, after_step: int, place: int, direction: int) -> int:
-        """The place past the match, or NONE. An optional step takes no symbol that the next required one would."""
-        for step in range(first_step, after_step):
-            row, least, most, required = steps[step, 0], steps[step, 1], steps[step, 2], steps[step, 3]
-            taken = 0
-            while taken < most and accepts[row, symbol[place]]:
-                if taken >= least and required != NONE and accepts[required, symbol[place]]:
-                    break
-                place, taken = place + direction, taken + 1
-            if taken < least:
-                return NONE
-        return place
-
-    at, looks_back = start, False
+    Says whether any opens a scope backward, and whether any does forward.
+    """
+    edges, rules = tables.edges, tables.rule
+    at, looks_back, looks_ahead = start, False, False
     while at < end:
         best, best_end, best_mention, stops = NONE, at + 1, NONE, 0
-        for candidate in range(bounds[symbol[at]], bounds[symbol[at] + 1]):
-            pattern = candidates[candidate]
-            if not may_follow[symbol[at + 1], pattern]:
-                continue
-            cue_end = match(edges[pattern, 1], edges[pattern, 2], at, FORWARD)
+        pattern = NONE
+        while True:
+            pattern = _next_allowed(tables.allowing, symbol, at, pattern + 1)
+            if pattern == NONE:
+                break
+            cue_end = _match(tables, symbol, edges[pattern, 1], edges[pattern, 2], at, FORWARD)
             if cue_end < best_end:
                 continue
-            right = match(edges[pattern, 2], edges[pattern, 3], cue_end, FORWARD)
+            right = _match(tables, symbol, edges[pattern, 2], edges[pattern, 3], cue_end, FORWARD)
             if right == NONE:
                 continue
-            left = match(edges[pattern, 0], edges[pattern, 1], at - 1, BACKWARD)
+            left = _match(tables, symbol, edges[pattern, 0], edges[pattern, 1], at - 1, BACKWARD)
             if left == NONE:
                 continue
             rule = rules[pattern]
@@ -181,10 +200,43 @@ def _find_cues(
             place = at if rules[best].direction == BACKWARD else min(best_end, end) - 1
             cues.pattern[place], cues.stops[place] = best, stops
             looks_back |= rules[best].direction == BACKWARD and rules[best].reach > MENTION
+            looks_ahead |= rules[best].direction == FORWARD and rules[best].reach > MENTION
         if best_mention != NONE:
             found[best_mention, _OWN] = best
         at = best_end
-    return looks_back
+    return looks_back, looks_ahead
+
+
+@njit(cache=True, nogil=True)
+def _next_allowed(allowing: NDArray[np.uint64], symbol: NDArray[np.int16], at: int, least: int) -> int:
+    """The first pattern from `least` on that allows the symbols around `at`, or NONE."""
+    before, first = allowing[0, symbol[at - 1]], allowing[1, symbol[at]]
+    second, third = allowing[2, symbol[at + 1]], allowing[3, symbol[at + 2]]
+    untried = ~np.uint64(0) << np.uint64(least & 63)
+    for part in range(least >> 6, len(first)):
+        bits = before[part] & first[part] & second[part] & third[part] & untried
+        if bits:
+            return 64 * part + int(np.log2(bits & -bits))  # its lowest bit
+        untried = ~np.uint64(0)
+    return NONE
+
+
+@njit(cache=True, nogil=True)
+def _match(
+    tables: Tables, symbol: NDArray[np.int16], first_step: int, after_step: int, place: int, direction: int
+) -> int:
+    """The place past the match, or NONE. An optional step takes no symbol that the next required one would."""
+    steps, accepts = tables.steps, tables.accepts
+    for step in range(first_step, after_step):
+        row, least, most, required = steps[step, 0], steps[step, 1], steps[step, 2], steps[step, 3]
+        taken = 0
+        while taken < most and accepts[row, symbol[place]]:
+            if taken >= least and required != NONE and accepts[required, symbol[place]]:
+                break
+            place, taken = place + direction, taken + 1
+        if taken < least:
+            return NONE
+    return place
 
 
 @njit(cache=True, nogil=True)
@@ -206,7 +258,7 @@ def _spread(
     start: int,
     end: int,
     scopes: NDArray[np.int32],
-    found: NDArray[np.int32],
+    found: NDArray[np.int16],
 ) -> None:
     """Walks a sentence in one direction. `scopes` holds, for each depth of brackets, each assertion's open cue."""
     direction = FORWARD if start <= end else BACKWARD

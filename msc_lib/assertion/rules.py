@@ -1,4 +1,4 @@
-"""Reads the rules in `cues/*.toml` into the tables that the compiled loops search. docs/assertion.md has the format."""
+"""Reads the rules in `cues/*.toml` into the tables that the compiled loops search. cues/README.md has the format."""
 
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -41,9 +41,9 @@ _RULE = np.dtype(
 
 
 class Tables(NamedTuple):
-    candidate_bounds: NDArray[np.int64]  # for each symbol, its part of `candidates`
-    candidates: NDArray[np.int32]  # the patterns whose cue may begin with it
-    may_follow: NDArray[np.bool_]  # by symbol and pattern: whether it may come second. This spares most matching.
+    # Places x symbols x sets of 64 patterns, as bits: the patterns that allow the symbol at that place. The places are
+    # the one before a cue and its first three. Few patterns allow all four symbols, so this spares most matching.
+    allowing: NDArray[np.uint64]
     edges: NDArray[np.int32]  # for each pattern, where the parts of its `_Pattern` begin and end in `steps`
     steps: NDArray[np.int32]  # as `_step_rows` gives them
     accepts: NDArray[np.bool_]
@@ -141,20 +141,26 @@ def _tables(
     rows = {each: row for row, each in enumerate(dict.fromkeys(step[:2] for step in steps))}
     accepts = np.array([accepted(*each) for each in rows])
     edges = bounds_of(np.array([len(part) for pattern in patterns for part in pattern]))
-    begins_with, candidates = np.nonzero(accepts[[rows[pattern.cue[0][:2]] for pattern in patterns]].T)
-    may_follow = np.ones((accepts.shape[1], len(patterns)), np.bool_)
-    for index, (_, cue, after) in enumerate(patterns):
-        for step in reversed(cue[1:] + after):
-            may_follow[:, index] = accepts[rows[step[:2]]] | (may_follow[:, index] & (step.least == 0))
+    allowed = np.zeros((-(-len(patterns) // 64) * 64, 4, accepts.shape[1]), np.bool_)
+    for index, (before, cue, after) in enumerate(patterns):
+        for places, part in ((allowed[index, :1], before), (allowed[index, 1:], cue + after)):
+            _allow(places, [(accepts[rows[step[:2]]], step.least, step.most) for step in part])
     return Tables(
-        candidate_bounds=bounds_of(np.bincount(begins_with, minlength=accepts.shape[1])),
-        candidates=candidates.astype(np.int32),
-        may_follow=may_follow,
+        allowing=np.packbits(allowed.transpose(1, 2, 0).copy(), axis=2, bitorder="little").view("<u8"),
         edges=edges[3 * np.arange(len(patterns))[:, None] + np.arange(4)].astype(np.int32),
         steps=np.array([row for pattern in patterns for part in pattern for row in _step_rows(part, rows)], np.int32),
         accepts=accepts,
         rule=rule,
     )
+
+
+def _allow(places: NDArray[np.bool_], steps: Iterable[tuple[NDArray[np.bool_], int, int]]) -> None:
+    """Marks the symbols that may stand at each of the first places of a match. Past its end, any may."""
+    earliest = latest = 0  # where the step begins
+    for accepted, least, most in steps:
+        places[earliest : latest + most] |= accepted
+        earliest, latest = earliest + least, latest + most
+    places[earliest:] = True
 
 
 def _step_rows(steps: Sequence[_Step], rows: Mapping[tuple[frozenset[str], bool], int]) -> Iterator[tuple[int, ...]]:

@@ -28,12 +28,13 @@ def read_symbols(
     notes: ParsedNotes, first: NDArray[np.integer], after: NDArray[np.integer], is_problem: NDArray[np.bool_], by: Rules
 ) -> Symbols:
     tokens, text = notes.tokens, notes.batch.code_points
-    by_word = np.where(tokens.words.is_number, rules.NUMBER, by.word_symbols[by.words.find(tokens.words)])
+    by_word = by.word_symbols.take(by.words.find(tokens.words))
+    by_word[tokens.words.is_number] = rules.NUMBER
     symbol = np.empty(len(text) + len(tokens.word) + 3 * len(notes.batch) + 1, np.int16)
     place = np.empty(len(first), np.int64)
     count = _write_notes(
-        text, notes.batch.bounds, characters.character_table(text), by.mark_symbols, by.qualifies,
-        tokens.bounds, tokens.start, tokens.end, by_word.astype(np.int16).take(tokens.word), _with_sections(notes),
+        text, notes.batch.bounds, tokens.character_table, by.mark_symbols, by.qualifies,
+        tokens.bounds, tokens.start, tokens.end, by_word.take(tokens.word), _with_sections(notes),
         first.astype(np.int64), after.astype(np.int64), np.ascontiguousarray(is_problem), symbol, place,
     )  # fmt: skip
     return Symbols(symbol[:count], place)
@@ -43,14 +44,13 @@ def _with_sections(notes: ParsedNotes) -> NDArray[np.uint8]:
     """The boundaries, with one more level for the first token of a top-level section."""
     if (sections := notes.sections) is None:
         return notes.boundary
-    boundary, top = np.append(notes.boundary, np.uint8(SENTENCE)), sections.parent == ABSENT
-    origins = notes.batch.bounds
-    starts = origins[notes.note] + notes.tokens.start
-    boundary[np.searchsorted(starts, origins[sections.note[top]] + sections.start[top])] = _SECTION
+    boundary, top = np.empty(len(notes.boundary) + 1, np.uint8), sections.parent == ABSENT
+    boundary[:-1] = notes.boundary  # one more, for a last section that has no token
+    boundary[notes.token_at(sections.note[top], sections.start[top])] = _SECTION
     return boundary
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _write_notes(
     texts: NDArray[np.uint32],
     text_bounds: NDArray[np.int64],

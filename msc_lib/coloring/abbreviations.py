@@ -23,9 +23,11 @@ def with_defined_abbreviations(notes: ParsedNotes, mentions: Mentions) -> Mentio
     """
     tokens = notes.tokens
     # Capitals matter: "WAS" may be a syndrome where "was" is not.
-    uses = np.flatnonzero((tokens.capitals >= 2) & (tokens.end - tokens.start <= _LONGEST))
+    uses = (tokens.capitals >= 2).nonzero()[0]
+    uses = uses[tokens.end[uses] - tokens.start[uses] <= _LONGEST]
     short = uses[notes.boundary[uses] == PARENTHESIS]
-    long = _long_forms(short, tokens.word, notes.boundary, tokens.words.letters, tokens.words.bounds)
+    long = short.copy()
+    _find_long_forms(short, tokens.word, notes.boundary, tokens.words.letters, tokens.words.bounds, long)
     short, long = short[long < short], long[long < short]
     if not len(short) or not len(mentions.first):
         return mentions
@@ -38,41 +40,46 @@ def with_defined_abbreviations(notes: ParsedNotes, mentions: Mentions) -> Mentio
     defined, earliest = np.unique(notes.word_in_note(short[decided]), return_index=True)
     meant = np.where(is_meant, meant, -1)[decided][earliest]
 
-    uses = uses[np.isin(notes.word_in_note(uses), defined)]
+    uses = uses[notes.is_word_of(uses, short[decided])]
     uses = uses[~mentions.take(mentions.after - mentions.first > 1).touch(uses, uses + 1)]
     meant = meant[np.searchsorted(defined, notes.word_in_note(uses))]
     first = uses[meant >= 0].astype(np.int32)
     copies = replace(mentions.take(meant[meant >= 0]), first=first, after=first + 1)
-    return mentions.take(~np.isin(mentions.first, uses)).joined(copies)
+    is_use = np.zeros(len(tokens.word), np.bool_)
+    is_use[uses] = True
+    return mentions.take(~is_use.take(mentions.first)).joined(copies)
 
 
-@njit(cache=True, nogil=True)
-def _long_forms(
+@njit(cache=True, nogil=True, _nrt=False)
+def _find_long_forms(
     short: NDArray[np.intp],
     word: NDArray[np.int32],
     boundary: NDArray[np.uint8],
     letters: NDArray[np.uint32],
     bounds: NDArray[np.int64],
-) -> NDArray[np.intp]:
-    """For each abbreviation, the first token of its long form, or itself if it has none.
+    long: NDArray[np.intp],
+) -> None:
+    """Moves `long` back from each abbreviation to the first token of its long form, if it has one.
 
     The long form is the fewest words before it that begin with its first letter and hold its letters in order, or
     whose initials are its letters in any order, as in "myotonic dystrophy (DM)".
     """
-    long = short.copy()
-    for index, at in enumerate(short):
+    for index in range(len(short)):
+        first = at = short[index]
         wanted = letters[bounds[word[at]] : bounds[word[at] + 1]]
-        first = at
         while long[index] == at and first > at - len(wanted) - _SPARE_WORDS and boundary[first] < SENTENCE:
             first -= 1
-            matched = 0
-            for each in word[first:at]:
-                for letter in letters[bounds[each] : bounds[each + 1]]:
+            matched = initials = 0  # `initials` has a bit for each wanted letter that one of the words begins with
+            for token in range(first, at):
+                spelling = letters[bounds[word[token]] : bounds[word[token] + 1]]
+                for letter in spelling:
                     matched += matched < len(wanted) and letter == wanted[matched]
                     while 0 < matched < len(wanted) and wanted[matched] <= _NINE:  # a digit needs no match
                         matched += 1
-            initials = letters[bounds[word[first:at]]]
-            in_any_order = len(initials) == len(wanted) and (np.sort(initials) == np.sort(wanted)).all()
-            if in_any_order or (matched == len(wanted) and initials[0] == wanted[0]):
+                for place in range(len(wanted)):
+                    if wanted[place] == spelling[0] and not initials & (1 << place):
+                        initials |= 1 << place
+                        break
+            in_any_order = at - first == len(wanted) and initials == (1 << len(wanted)) - 1
+            if in_any_order or (matched == len(wanted) and letters[bounds[word[first]]] == wanted[0]):
                 long[index] = first
-    return long

@@ -148,7 +148,7 @@ class CorrectedLayer:
                 first = first[~notes.is_name[first]]
             for place in range(1, length):
                 first = first[tokens.word[first + place] == word[start + place]]
-                first = first[_is_joined(notes, first + place, wordings.gap[start + place])]
+                first = first[_is_joined(notes, first + place, wordings.separator[start + place])]
             first = first[~taken[first[:, None] + np.arange(length)].any(axis=1)]
             first = first[np.diff(first, prepend=-length) >= length]  # "no no" overlaps itself in "no no no"
             taken[first[:, None] + np.arange(length)] = True
@@ -157,10 +157,10 @@ class CorrectedLayer:
         return Matches(*np.ascontiguousarray(columns[:, np.argsort(columns[0])]))
 
 
-def _is_joined(notes: ParsedNotes, token: NDArray[np.intp], typed_gap: int) -> NDArray[np.bool_]:
+def _is_joined(notes: ParsedNotes, token: NDArray[np.intp], typed: int) -> NDArray[np.bool_]:
     """Whether no more stands before each token than was typed: "cold sore" is not in "cold, sore throat"."""
-    gap = np.where(notes.boundary[token] == SENTENCE, SENTENCE, notes.tokens.gap[token])
-    return np.asarray(gap <= max(HYPHEN, typed_gap))
+    separator = np.where(notes.boundary[token] == SENTENCE, SENTENCE, notes.tokens.separator[token])
+    return np.asarray(separator <= max(HYPHEN, typed))
 
 
 def _is_within_longer(found: Matches, mentions: Mentions) -> NDArray[np.bool_]:

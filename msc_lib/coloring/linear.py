@@ -9,22 +9,27 @@ Floats = NDArray[np.float32]
 _VECTOR_STEP = 32  # a compiled loop runs in vector instructions for each 32 numbers, and slowly for the remainder
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
 def linear(rows: Floats, weight: Floats, bias: Floats) -> Floats:
     """`rows @ weight + bias`."""
     outputs = len(bias)
     padded_weight = np.zeros((len(weight), -(-outputs // _VECTOR_STEP) * _VECTOR_STEP), np.float32)
     padded_weight[:, :outputs] = weight
     result, sums = np.empty((len(rows), outputs), np.float32), np.empty(padded_weight.shape[1], np.float32)
+    _multiply(np.ascontiguousarray(rows), padded_weight, bias, sums, result)
+    return result
+
+
+@njit(cache=True, nogil=True, _nrt=False, fastmath={"contract"})
+def _multiply(rows: Floats, weight: Floats, bias: Floats, sums: Floats, result: Floats) -> None:
     for row in range(len(rows)):
-        sums[:] = 0
+        for output in range(len(sums)):
+            sums[output] = 0
         for column in range(len(weight)):
             value = rows[row, column]
             for output in range(len(sums)):
-                sums[output] += value * padded_weight[column, output]
-        for output in range(outputs):
+                sums[output] += value * weight[column, output]
+        for output in range(len(bias)):
             result[row, output] = sums[output] + bias[output]
-    return result
 
 
 def sigmoid(logits: Floats) -> Floats:

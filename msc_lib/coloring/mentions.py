@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,9 @@ from msc_lib.coloring.result import NO_CODE, PROBLEM
 from msc_lib.coloring.terms import learned_terms
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.ragged import row_of, spread
+from msc_lib.text.tokens import run_of
 
+Value = TypeVar("Value", bound=np.generic)
 NOTHING = -1  # the kind of a phrase that only looks like a problem, such as "hearing aids". It becomes no segment
 
 
@@ -43,6 +45,8 @@ class Mentions:
         Its strongest token speaks for it.
         """
         tagged = np.flatnonzero(chapter >= 0)
+        if not len(tagged):
+            return cls.none()
         cut = np.ones(len(tagged) + 1, np.bool_)
         cut[1:-1] = (np.diff(tagged) > 1) | (np.diff(chapter[tagged]) != 0) | opens[tagged[1:]]
         cut[np.searchsorted(tagged, notes.tokens.bounds)] = True
@@ -54,31 +58,48 @@ class Mentions:
         return cls(first, after, kind, chapter[peak], score[peak], code, (), term, terms)
 
     def take(self, index: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
-        return replace(self, **{name: getattr(self, name)[index] for name in _COLUMNS})
+        """By places, or by a mask."""
+        if index.dtype == np.bool_:
+            index = index.nonzero()[0]
+            if len(index) == len(self.first):
+                return self
+        columns = {name: getattr(self, name).take(index) for name in _COLUMNS}
+        return type(self)(codes=self.codes, terms=self.terms, **columns)
 
     def tokens(self) -> NDArray[np.int64]:
         """Those of one mention after another."""
         return spread(self.first, self.after)[0]
 
+    def of_tokens(self, values: NDArray[Value], token_count: int, outside: int) -> NDArray[Value]:
+        """For each token the value of its mention, or `outside`."""
+        return np.append(values, values.dtype.type(outside)).take(run_of(self.first, self.after, token_count))
+
     def touch(self, first: NDArray[np.integer], after: NDArray[np.integer]) -> NDArray[np.bool_]:
         """For each of these runs of tokens, whether it shares one with a mention."""
-        return np.asarray(np.searchsorted(self.first, after) > np.searchsorted(self.after, first, "right"))
+        return np.asarray(self.first.searchsorted(after) > self.after.searchsorted(first, "right"))
 
     def joined(self, other: "Mentions") -> Self:
         """Both in one list. None of them may overlap."""
-        (codes, code), (terms, term) = _united(self.codes, other.codes), _united(self.terms, other.terms)
-        other = replace(other, code=code[other.code], term=term[other.term])
-        columns = {name: np.append(getattr(self, name), getattr(other, name)) for name in _COLUMNS}
-        both = replace(self, codes=codes, terms=terms, **columns)
-        return both.take(np.argsort(both.first, kind="stable"))
+        if not len(other.first):
+            return self
+        codes, code = _united(self.codes, other.codes, other.code)
+        terms, term = _united(self.terms, other.terms, other.term)
+        other = replace(other, code=code, term=term)
+        columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _COLUMNS}
+        both = type(self)(codes=codes, terms=terms, **columns)
+        return both.take(both.first.argsort(kind="stable"))
 
 
-def _united(ours: Sequence[str], theirs: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
-    """Ours, then those of theirs that are new, and where each of theirs stands. NO_CODE is -1, and maps to itself."""
-    place = {each: index for index, each in enumerate(ours)}
+def _united(
+    ours: Sequence[str], theirs: Sequence[str], index: NDArray[np.int32]
+) -> tuple[Sequence[str], NDArray[np.int32]]:
+    """Ours, then those of theirs that are new, and where each `index` into theirs now points. NO_CODE stays."""
+    if theirs is ours or not theirs:
+        return ours, index
+    place = dict(zip(ours, range(len(ours)), strict=True))
     new = [each for each in dict.fromkeys(theirs) if each not in place]
-    place.update({each: index for index, each in enumerate(new, len(ours))})
-    return [*ours, *new], np.array([*(place[each] for each in theirs), NO_CODE], np.int32)
+    place.update({each: at for at, each in enumerate(new, len(ours))})
+    return [*ours, *new], np.array([*(place[each] for each in theirs), NO_CODE], np.int32)[index]
 
 
 _COLUMNS = [field.name for field in fields(Mentions) if field.name not in ("codes", "terms")]

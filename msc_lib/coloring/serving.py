@@ -77,6 +77,8 @@ class Colorer:
 
 def _without_surnames(notes: ParsedNotes, mentions: Mentions) -> Mentions:
     """In a note on Mr Burns, "Burns" alone is no problem. "Parkinson's disease" is one, even beside Dr. Parkinson."""
+    if not len(notes.names):
+        return mentions
     one_word = (mentions.after - mentions.first == 1) & (notes.tokens.capitals[mentions.first] > 0)
     return mentions.take(~(one_word & notes.names_a_person(mentions.first)))
 
@@ -84,9 +86,9 @@ def _without_surnames(notes: ParsedNotes, mentions: Mentions) -> Mentions:
 def _segments(notes: ParsedNotes, mentions: Mentions) -> Segments:
     tokens = notes.tokens
     return Segments(
-        note=notes.note[mentions.first],
-        start=tokens.start[mentions.first],
-        end=tokens.end[mentions.after - 1],
+        note=notes.note.take(mentions.first),
+        start=tokens.start.take(mentions.first),
+        end=tokens.end.take(mentions.after - 1),
         chapter=mentions.chapter,
         score=mentions.score,
         kind=mentions.kind,

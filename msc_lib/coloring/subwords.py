@@ -26,8 +26,8 @@ class Subwords:
     @classmethod
     def of(cls, words: Words, shortest: int = 4, longest: int = 6) -> "Subwords":
         keys = np.empty((len(words.letters) + len(words)) * (longest - shortest + 1), np.uint64)
-        whole = cls.of_whole(words).keys
-        bounds = _hash_ngrams(words.letters, words.bounds, whole, shortest, longest, keys)
+        whole, bounds = cls.of_whole(words).keys, np.zeros(len(words) + 1, np.int64)
+        _hash_ngrams(words.letters, words.bounds, whole, shortest, longest, room_for_sounds(), keys, bounds)
         return cls(keys[: bounds[-1]], bounds)
 
     @classmethod
@@ -38,17 +38,17 @@ class Subwords:
         return Subwords(self.keys[self.bounds[:-1]], np.arange(len(self.bounds)))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _hash_ngrams(
     letters: NDArray[np.uint32],
     word_bounds: NDArray[np.int64],
     whole: NDArray[np.uint64],
     shortest: int,
     longest: int,
+    sounds: NDArray[np.uint32],
     keys: NDArray[np.uint64],
-) -> NDArray[np.int64]:
-    bounds = np.zeros(len(word_bounds), np.int64)
-    sounds = np.empty(LONGEST_SPELLING + 2, np.uint32)
+    bounds: NDArray[np.int64],
+) -> None:
     count = 0
     for word in range(len(whole)):
         keys[count] = whole[word]
@@ -62,7 +62,11 @@ def _hash_ngrams(
                     keys[count] = key
                     count += 1
         bounds[word + 1] = count
-    return bounds
+
+
+def room_for_sounds() -> NDArray[np.uint32]:
+    """For `respell` to write to."""
+    return np.empty(LONGEST_SPELLING + 2, np.uint32)
 
 
 @njit(cache=True, nogil=True)

@@ -4,14 +4,18 @@ Readers who may not see note text do see keywords, so a term holds no word that 
 the built-in vocabulary needs none of this: its term is the vocabulary's own wording.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.parsed import ParsedNotes
+from msc_lib.text.compiled import njit
+from msc_lib.text.numbering import intern
 from msc_lib.text.ragged import spread
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import PAUSE, Tokens
-from msc_lib.text.words import ODD_MULTIPLIER, Words, intern
+from msc_lib.text.words import extend_hash
 
 MOST_WORDS = 4
 LONGEST_WORD = 30
@@ -26,28 +30,43 @@ def learned_terms(
     empty when that leaves nothing.
     """
     tokens = notes.tokens
-    allowed = (~tokens.words.is_number & (np.diff(tokens.words.bounds) <= LONGEST_WORD))[tokens.word]
-    inside = spread(first, after)[0]
-    allowed[inside] &= _is_no_name(notes, inside)
-    content = is_content(tokens.words)
-    start, end = peak.astype(np.int64), (peak + allowed[peak]).astype(np.int64)
-    for _ in range(MOST_WORDS - 1):
-        growing = np.flatnonzero((start < end) & (end - start < MOST_WORDS) & (end < after))
-        end[growing] += allowed[end[growing]] & (tokens.gap[end[growing]] < PAUSE)
-        growing = np.flatnonzero((start < end) & (end - start < MOST_WORDS) & (start > first))
-        start[growing] -= allowed[start[growing] - 1] & (tokens.gap[start[growing]] < PAUSE)
-    for _ in range(MOST_WORDS):
-        left = np.flatnonzero(start < end)
-        start[left] += ~content[tokens.word[start[left]]]
-        left = np.flatnonzero(start < end)
-        end[left] -= ~content[tokens.word[end[left] - 1]]
-
-    hashes = np.zeros(len(start), np.uint64)
-    for place in range(MOST_WORDS):
-        longer = np.flatnonzero(start + place < end)
-        hashes[longer] = (hashes[longer] ^ tokens.words.hashes[tokens.word[start[longer] + place]]) * ODD_MULTIPLIER
+    inside, allowed = spread(first, after)[0], np.zeros(len(tokens.word), np.bool_)
+    is_plain = ~tokens.words.is_number & (tokens.words.lengths <= LONGEST_WORD)
+    allowed[inside] = is_plain[tokens.word[inside]] & _is_no_name(notes, inside)
+    start, end, hashes = first.astype(np.int64), after.astype(np.int64), np.zeros(len(first), np.uint64)
+    words = tokens.word, is_content(tokens.words), tokens.words.hashes
+    _narrow(start, peak.astype(np.int64), end, allowed, tokens.separator, *words, hashes)
     term, example = intern(hashes)
     return term, _spell(tokens, start[example], end[example])
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _narrow(
+    first: NDArray[np.int64],
+    peak: NDArray[np.int64],
+    after: NDArray[np.int64],
+    allowed: NDArray[np.bool_],
+    separator: NDArray[np.uint8],
+    word: NDArray[np.int32],
+    is_content: NDArray[np.bool_],
+    word_hashes: NDArray[np.uint64],
+    hashes: NDArray[np.uint64],
+) -> None:
+    """Moves `first` and `after` from each mention's edges to its term's, and notes the term's hash in `hashes`."""
+    for mention in range(len(peak)):
+        start, end = peak[mention], peak[mention] + allowed[peak[mention]]
+        for _ in range(MOST_WORDS - 1):
+            if 0 < end - start < MOST_WORDS and end < after[mention]:
+                end += allowed[end] and separator[end] < PAUSE
+            if 0 < end - start < MOST_WORDS and start > first[mention]:
+                start -= allowed[start - 1] and separator[start] < PAUSE
+        while start < end and not is_content[word[start]]:
+            start += 1
+        while start < end and not is_content[word[end - 1]]:
+            end -= 1
+        first[mention], after[mention] = start, end
+        for token in range(start, end):
+            hashes[mention] = extend_hash(hashes[mention], word_hashes[word[token]])
 
 
 def _is_no_name(notes: ParsedNotes, at: NDArray[np.integer]) -> NDArray[np.bool_]:
@@ -56,15 +75,13 @@ def _is_no_name(notes: ParsedNotes, at: NDArray[np.integer]) -> NDArray[np.bool_
     So a note that is all in one letter case proves nothing. A count of patients would not do: many are called Smith.
     """
     tokens = notes.tokens
-    capitalized = (tokens.capitals == 1) & (tokens.end - tokens.start > 1)
-    uses_capitals = np.bincount(notes.note[capitalized], minlength=len(notes.batch)) > 0
+    capitalized = ((tokens.capitals == 1) & (tokens.end - tokens.start > 1)).nonzero()[0]
+    bounds = capitalized.searchsorted(tokens.bounds)
+    uses_capitals = bounds[1:] > bounds[:-1]
     return np.asarray((tokens.capitals[at] == 0) & uses_capitals[notes.note[at]] & ~notes.names_a_person(at))
 
 
 def _spell(tokens: Tokens, start: NDArray[np.int64], end: NDArray[np.int64]) -> list[str]:
     positions, bounds = spread(start, end)
-    words = tokens.words.take(tokens.word[positions])
-    goes_on = np.ones(len(words) + 1, np.bool_)
-    goes_on[bounds] = False
-    spaced = np.insert(words.letters, words.bounds[goes_on], ord(" "))
-    return Words(spaced, (words.bounds + np.cumsum(goes_on))[bounds]).strings
+    words = tokens.words.take(tokens.word[positions]).strings
+    return [" ".join(words[first:after]) for first, after in pairwise(bounds.tolist())]

@@ -85,7 +85,7 @@ class Titles:
         """The left and the right word, wherever two informative words touch in a diagnosis."""
         end = self.tokens.bounds[len(self.codes)]
         left, right = self.tokens.word[: end - 1], self.tokens.word[1:end]
-        touching = (self.tokens.gap[1:end] < PAUSE) & self._informative[left] & self._informative[right]
+        touching = (self.tokens.separator[1:end] < PAUSE) & self._informative[left] & self._informative[right]
         return left[touching], right[touching]
 
     @cached_property

@@ -38,117 +38,157 @@ class Reading(NamedTuple):
     words: NDArray[np.int64]  # of each sentence, without its numbers and its header
 
 
-@njit(cache=True, nogil=True)
+class _Clues(NamedTuple):
+    """Sentences x subjects. All but `amount` lie between 0 and 1."""
+
+    amount: Floats  # the logarithm of the sentence's own evidence
+    sure: Floats  # how sure that evidence is
+    before: Floats  # what reaches the sentence of the evidence before it in its section
+    behind: Floats  # and of that after it
+    companion: Floats  # how often the note's other sentences pair the chapter with one of this sentence's
+
+
+class _Traits(NamedTuple):
+    """A column for each sentence."""
+
+    kind: NDArray[np.int8]  # of its section
+    section: NDArray[np.int32]
+    surest: Floats  # the highest of `sure` among the chapters
+    second: Floats  # and the second highest
+    length: Floats  # the logarithm of its words
+
+
 def log_odds(reading: Reading, weights: Weights) -> Floats:
     """Sentences x chapters. They are linear in the weights."""
-    odds = np.full((len(reading.begins), _CHAPTERS), NEVER, np.float32)
-    for note in range(len(reading.bounds) - 1):
-        _score_note(reading, weights, reading.bounds[note], reading.bounds[note + 1], odds)
+    evidence, outline, count = reading.evidence, reading.outline, len(reading.begins)
+    sure = 1 - np.exp(-evidence)
+    before, behind, companion = np.zeros((3, *sure.shape), np.float32)
+    surest, second = np.zeros((2, count), np.float32)
+    _rank(sure, surest, second)
+    _carry(sure, surest, reading.begins, 1, before)
+    _carry(sure, surest, reading.begins, -1, behind)
+    _pair(sure, reading.bounds, companion, np.empty((_CHAPTERS, _CHAPTERS)), np.empty(_CHAPTERS))
+    clues = _Clues(np.log(1 + evidence / _NO_EVIDENCE), sure, before, behind, companion)
+    length = np.log1p(np.minimum(reading.words, _LONG_SENTENCE), dtype=np.float32)
+    traits = _Traits(outline.kind.take(outline.section), outline.section, surest, second, length)
+    odds = np.full((count, _CHAPTERS), NEVER, np.float32)
+    _score(reading.bounds, clues, traits, _in_headers(reading), weights, odds)
     return odds
 
 
-@njit(cache=True, nogil=True)
-def _score_note(reading: Reading, weights: Weights, first: int, after: int, odds: Floats) -> None:
-    evidence, begins, sections = reading.evidence[first:after], reading.begins[first:after], reading.outline.section
-    sure, surest, second = _sureness(evidence)
-    kinds = reading.outline.kind[sections[first:after]]
-    in_theme = np.where(kinds == SURVEY, _SURVEY_SHARE, 1 + _SURVEY_SHARE)
-    in_reason = (kinds == REASON) | (np.arange(len(kinds)) < _OPENING_SENTENCES)
-    all_themes, all_reasons = (surest * in_theme).sum(), (surest * in_reason).sum()
-    routine, words = sure[ROUTINE], reading.words[first:after]
-    length = np.log1p(np.minimum(words, _LONG_SENTENCE))
-    companions = _companions(sure)
-    for chapter in range(_CHAPTERS):
-        own = sure[chapter]
-        themes, reasons = (own * in_theme).sum(), (own * in_reason).sum()
-        if themes == 0:
-            continue
-        before, behind = _carried(own, surest, begins, 1), _carried(own, surest, begins, -1)
-        header = 0.0
-        for at in range(len(own)):
-            if begins[at] == SECTION:
-                header = _header_evidence(reading, sections[first + at], chapter)
-            kind, unsure = kinds[at], 1 - own[at]
-            other = second[at] if own[at] == surest[at] else surest[at]
-            elsewhere = themes - own[at] * in_theme[at]
-            odds[first + at, chapter] = (
-                weights.bias
-                + weights.amount * (np.log1p(evidence[at, chapter] / _NO_EVIDENCE) if own[at] else 0)
-                + weights.own[kind] * own[at]
-                + weights.firm * own[at] ** 4
-                + weights.neighbor[kind] * unsure * max(before[at], behind[at])
-                + weights.theme[kind] * themes / (all_themes + 1)
-                + weights.between * unsure * np.sqrt(before[at] * behind[at])
-                + weights.header * header
-                + weights.companion * unsure * companions[chapter, at]
-                + weights.cause * _IS_CAUSE[chapter] * other * reasons / (all_reasons + 1)
-                + weights.elsewhere * unsure * (1 - other) * (1 - routine[at]) * elsewhere / (elsewhere + 2)
-                + weights.other_chapter * other
-                + weights.routine * routine[at]
-                + weights.routine_neighbors * unsure * (routine[max(at - 1, 0)] + routine[min(at + 1, len(own) - 1)])
-                + weights.length * unsure * length[at]
-                + weights.wordless * (words[at] == 0)
-            )
+def _in_headers(reading: Reading) -> Floats:
+    """Sections x subjects, from 0 to 1: the evidence in the header of the section or of one around it."""
+    most, parent = reading.headers.copy(), reading.outline.parent
+    inner = outer = np.arange(len(parent))
+    while len(nested := (parent[outer] != ABSENT).nonzero()[0]):
+        inner, outer = inner[nested], parent[outer[nested]]
+        most[inner] = np.maximum(most[inner], reading.headers[outer])
+    return 1 - np.exp(-most)
+
+
+@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+def _score(
+    bounds: NDArray[np.int64], clues: _Clues, traits: _Traits, headers: Floats, weights: Weights, odds: Floats
+) -> None:
+    (amount, sure, before, behind, companion), (kinds, section, surest, second, length) = clues, traits
+    for note in range(len(bounds) - 1):
+        first, after = bounds[note], bounds[note + 1]
+        all_themes, all_reasons = _themes_and_reasons(surest[first:after], kinds[first:after])
+        for chapter in range(_CHAPTERS):
+            themes, reasons = _themes_and_reasons(sure[first:after, chapter], kinds[first:after])
+            if themes == 0:
+                continue
+            theme, cause = themes / (all_themes + 1), _IS_CAUSE[chapter] * reasons / (all_reasons + 1)
+            for at in range(first, after):
+                kind, own, routine = kinds[at], sure[at, chapter], sure[at, ROUTINE]
+                unsure, other = 1 - own, second[at] if own == surest[at] else surest[at]
+                elsewhere = themes - own * _share_in_theme(kind)
+                routine_neighbors = sure[max(at - 1, first), ROUTINE] + sure[min(at + 1, after - 1), ROUTINE]
+                odds[at, chapter] = (
+                    weights.bias
+                    + weights.amount * amount[at, chapter]
+                    + weights.own[kind] * own
+                    + weights.firm * own**4
+                    + weights.neighbor[kind] * unsure * max(before[at, chapter], behind[at, chapter])
+                    + weights.theme[kind] * theme
+                    + weights.between * unsure * np.sqrt(before[at, chapter] * behind[at, chapter])
+                    + weights.header * headers[section[at], chapter]
+                    + weights.companion * unsure * companion[at, chapter]
+                    + weights.cause * other * cause
+                    + weights.elsewhere * unsure * (1 - other) * (1 - routine) * elsewhere / (elsewhere + 2)
+                    + weights.other_chapter * other
+                    + weights.routine * routine
+                    + weights.routine_neighbors * unsure * routine_neighbors
+                    + weights.length * unsure * length[at]
+                    + weights.wordless * (length[at] == 0)
+                )
 
 
 @njit(cache=True, nogil=True)
-def _sureness(evidence: Floats) -> tuple[Floats, Floats, Floats]:
-    """Subjects x sentences, from 0 to 1. Then each sentence's highest and second highest among the chapters."""
-    sure = np.zeros(evidence.shape[::-1], np.float32)
-    surest, second = np.zeros((2, len(evidence)), np.float32)
-    for at in range(len(evidence)):
-        for subject in range(len(sure)):
-            if evidence[at, subject]:
-                sure[subject, at] = 1 - np.exp(-evidence[at, subject])
-                if subject != ROUTINE:
-                    second[at] = max(second[at], min(surest[at], sure[subject, at]))
-                    surest[at] = max(surest[at], sure[subject, at])
-    return sure, surest, second
+def _themes_and_reasons(sure: Floats, kinds: NDArray[np.int8]) -> tuple[float, float]:
+    """Sums over a note's sentences: over all of them, and over those that give the note's reason."""
+    themes = reasons = 0.0
+    for at in range(len(sure)):
+        themes += sure[at] * _share_in_theme(kinds[at])
+        reasons += sure[at] * ((kinds[at] == REASON) | (at < _OPENING_SENTENCES))
+    return themes, reasons
 
 
 @njit(cache=True, nogil=True)
-def _carried(own: Floats, surest: Floats, begins: NDArray[np.int8], step: int) -> Floats:
-    """For each sentence, what reaches it of the evidence before it (step 1) or after it (step -1) in its section."""
-    carried, left = np.zeros(len(own), np.float32), 0.0
-    for at in range(1, len(own)) if step > 0 else range(len(own) - 2, -1, -1):
+def _share_in_theme(kind: int) -> float:
+    return _SURVEY_SHARE + (kind != SURVEY)
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _rank(sure: Floats, surest: Floats, second: Floats) -> None:
+    for at in range(len(sure)):
+        best = next_best = np.float32(0)
+        for chapter in range(_CHAPTERS):
+            next_best = max(next_best, min(best, sure[at, chapter]))
+            best = max(best, sure[at, chapter])
+        surest[at], second[at] = best, next_best
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _carry(sure: Floats, surest: Floats, begins: NDArray[np.int8], step: int, carried: Floats) -> None:
+    """Passes the evidence on to later sentences (step 1) or to earlier ones (step -1). A note begins a section."""
+    for later in range(1, len(sure)):
+        at = later if step > 0 else len(sure) - 1 - later
         last, crossed = at - step, begins[max(at, at - step)]
-        left = max(own[last], left * _PAST_SENTENCE * (1 - (1 - _PAST_EVIDENCE) * surest[last]))
-        left *= 1 if crossed == SENTENCE else 0 if crossed == SECTION else _PAST_BREAK
-        carried[at] = left
-    return carried
-
-
-@njit(cache=True, nogil=True)
-def _header_evidence(reading: Reading, section: int, chapter: int) -> float:
-    """From 0 to 1, in the header of this section or of one around it."""
-    most = 0.0
-    while section != ABSENT:
-        most, section = max(most, reading.headers[section, chapter]), reading.outline.parent[section]
-    return float(1 - np.exp(-most))
-
-
-@njit(cache=True, nogil=True)
-def _companions(sure: Floats) -> Floats:
-    """Chapters x sentences: how often the note's other sentences pair the chapter with one of this sentence's."""
-    count = sure.shape[1]
-    pairs, totals = np.zeros((_CHAPTERS, _CHAPTERS)), np.zeros(_CHAPTERS)
-    companions, firm = np.zeros((_CHAPTERS, count), np.float32), np.zeros(_CHAPTERS)
-    for counted in (False, True):
-        for at in range(count):
-            firm_chapters = 0.0
+        if crossed != SECTION:
+            fading = np.float32(_PAST_SENTENCE * (1 - (1 - _PAST_EVIDENCE) * surest[last]))
+            passing = np.float32(1 if crossed == SENTENCE else _PAST_BREAK)
             for chapter in range(_CHAPTERS):
-                firm[chapter] = sure[chapter, at] ** 2
-                firm_chapters += firm[chapter]
-            share = 1 / max(firm_chapters - 1, 1) ** 2  # a list of many diseases pairs none of them
-            for known in range(_CHAPTERS):
-                if not firm[known]:
-                    continue
-                totals[known] += 0 if counted else firm[known]
+                carried[at, chapter] = max(sure[last, chapter], carried[last, chapter] * fading) * passing
+
+
+@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+def _pair(
+    sure: Floats, bounds: NDArray[np.int64], companion: Floats, pairs: NDArray[np.float64], totals: NDArray[np.float64]
+) -> None:
+    """Fills in `companion`. A first pass over each note counts its `pairs` of chapters and their `totals`."""
+    for note in range(len(bounds) - 1):
+        for known in range(_CHAPTERS):
+            totals[known] = 0
+            for chapter in range(_CHAPTERS):
+                pairs[known, chapter] = 0
+        for counted in (False, True):
+            for at in range(bounds[note], bounds[note + 1]):
+                own, firm_chapters = sure[at], 0.0
                 for chapter in range(_CHAPTERS):
-                    pair = share * firm[known] * firm[chapter]
-                    if not counted:
-                        pairs[known, chapter] += pair
-                    elif chapter != known:
-                        rate = (pairs[known, chapter] - pair) / (totals[known] - firm[known] + 1)
-                        companions[chapter, at] = max(companions[chapter, at], sure[known, at] * rate)
-    return companions
+                    firm_chapters += own[chapter] ** 2
+                share = 1 / max(firm_chapters - 1, 1) ** 2  # a list of many diseases pairs none of them
+                for known in range(_CHAPTERS):
+                    firm = own[known] ** 2
+                    if not firm:
+                        continue
+                    if counted:
+                        scale = own[known] / (totals[known] - firm + 1)
+                        for chapter in range(_CHAPTERS):
+                            elsewhere = pairs[known, chapter] - share * firm * own[chapter] ** 2
+                            companion[at, chapter] = max(companion[at, chapter], np.float32(scale * elsewhere))
+                    else:
+                        totals[known] += firm
+                        for chapter in range(_CHAPTERS):
+                            pairs[known, chapter] += share * firm * own[chapter] ** 2
+                        pairs[known, known] = 0  # no chapter is its own companion

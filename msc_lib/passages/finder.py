@@ -14,6 +14,7 @@ from msc_lib.passages.result import Passages
 from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import NARRATIVE, SURVEY, Strengths, Weights
 from msc_lib.sections.result import ABSENT
+from msc_lib.text.compiled import njit
 from msc_lib.text.sentences import Sentences, find_sentences
 
 _SYMPTOMS = CHAPTER_RANGES.index("780-799")
@@ -35,7 +36,7 @@ class PassageFinder:
         sentences = find_sentences(notes.batch, notes.tokens, notes.boundary)
         outline = Outline.of(notes, sentences)
         in_header = outline.header != ABSENT
-        sentence = np.repeat(np.arange(len(sentences.note), dtype=np.int32), sentences.after - sentences.first)
+        sentence = np.arange(len(sentences.note), dtype=np.int32).repeat(sentences.after - sentences.first)
         evidence = np.zeros((len(sentences.note), len(SUBJECTS)), np.float32)
         headers = np.zeros((len(outline.parent), len(SUBJECTS)), np.float32)
         for pieces in self._evidence.find(found, in_header):
@@ -43,10 +44,11 @@ class PassageFinder:
             pieces.add_to(headers, outline.header)
         evidence[:, _SYMPTOMS] = headers[:, _SYMPTOMS] = 0  # codes.toml has sent each symptom to its organ system
         begins, is_item = beginnings(notes, sentences, outline)
-        self._lend_subjects(evidence, headers, outline, begins, is_item)
-        is_word = ~(in_header | notes.tokens.words.is_number[notes.tokens.word])
+        kind, share = outline.kind.take(outline.section), np.float32(self._strengths.opening)
+        _lend_subjects(evidence, headers, outline.section, kind, begins, is_item, share)
+        is_word = ~(in_header | notes.tokens.words.is_number.take(notes.tokens.word))
         return sentences, Reading(
-            bounds=np.searchsorted(sentences.note, np.arange(len(notes.batch) + 1)),
+            bounds=sentences.first.searchsorted(notes.tokens.bounds),
             evidence=evidence,
             headers=headers,
             outline=outline,
@@ -54,30 +56,50 @@ class PassageFinder:
             words=np.add.reduceat(is_word, sentences.first),
         )
 
-    def _lend_subjects(
-        self, evidence: Floats, headers: Floats, outline: Outline, begins: NDArray[np.int8], is_item: NDArray[np.bool_]
-    ) -> None:
-        """A paragraph that opens with "# Pneumonia:", "Lungs:" or "2. Anemia." is about that to its end."""
-        opening = np.maximum.accumulate(np.where(begins == SENTENCE, 0, np.arange(len(begins))))
-        lends = np.isin(outline.kind, (NARRATIVE, SURVEY))[outline.section]
-        in_item = lends & is_item[opening] & (begins == SENTENCE)
-        evidence[in_item] += self._strengths.opening * np.minimum(evidence[opening[in_item]], 1)
-        headed = lends & (begins[opening] == SECTION)
-        evidence[headed] += self._strengths.opening * np.minimum(headers[outline.section[headed]], 1)
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _lend_subjects(
+    evidence: Floats,
+    headers: Floats,
+    section: NDArray[np.int32],
+    kind: NDArray[np.int8],
+    begins: NDArray[np.int8],
+    is_item: NDArray[np.bool_],
+    share: np.float32,
+) -> None:
+    """A paragraph that opens with "# Pneumonia:", "Lungs:" or "2. Anemia." is about that to its end."""
+    after = len(begins)
+    for opening in range(len(begins) - 1, -1, -1):
+        if begins[opening] == SENTENCE:
+            continue
+        if kind[opening] == NARRATIVE or kind[opening] == SURVEY:
+            if is_item[opening]:
+                _lend(evidence[opening], share, evidence[opening + 1 : after])
+            if begins[opening] == SECTION:
+                _lend(headers[section[opening]], share, evidence[opening:after])
+        after = opening
+
+
+@njit(cache=True, nogil=True)
+def _lend(lender: Floats, share: np.float32, sentences: Floats) -> None:
+    for subject in range(len(lender)):
+        if lender[subject]:
+            for at in range(len(sentences)):
+                sentences[at, subject] += share * min(lender[subject], np.float32(1))
 
 
 def _join(sentences: Sentences, odds: NDArray[np.float32]) -> Passages:
-    chapter, sentence = np.nonzero(odds.T >= 0)
-    opens = np.ones(len(sentence) + 1, np.bool_)
-    opens[1:-1] = (np.diff(sentence) != 1) | (np.diff(chapter) != 0) | (np.diff(sentences.note[sentence]) != 0)
-    bounds = np.flatnonzero(opens)
-    score = np.add.reduceat(1 / (1 + np.exp(-odds[sentence, chapter])), bounds[:-1]) / np.diff(bounds)
-    first, last, chapter = sentence[bounds[:-1]], sentence[bounds[1:] - 1], chapter[bounds[:-1]]
-    order = np.argsort(first, kind="stable")
+    chapter, sentence = np.divmod(np.flatnonzero((odds >= 0).T), len(odds))
+    note, opens = sentences.note[sentence], np.ones(len(sentence) + 1, np.bool_)
+    opens[1:-1] = (sentence[1:] != sentence[:-1] + 1) | (chapter[1:] != chapter[:-1]) | (note[1:] != note[:-1])
+    bounds = opens.nonzero()[0]
+    score = np.add.reduceat(1 / (1 + np.exp(-odds[sentence, chapter])), bounds[:-1]) / (bounds[1:] - bounds[:-1])
+    order = (sentence[bounds[:-1]] * odds.shape[1] + chapter[bounds[:-1]]).argsort()
+    first, last = bounds[order], bounds[order + 1] - 1
     return Passages(
-        note=sentences.note[first[order]],
-        start=sentences.start[first[order]],
-        end=sentences.end[last[order]],
-        chapter=chapter[order].astype(np.int8),
+        note=note[first],
+        start=sentences.start[sentence[first]],
+        end=sentences.end[sentence[last]],
+        chapter=chapter[first].astype(np.int8),
         score=score[order].astype(np.float32),
     )

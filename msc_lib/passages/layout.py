@@ -1,5 +1,6 @@
 """Where each sentence stands: in which section, under which header, and whether it begins a paragraph or an item."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER
 from msc_lib.text.characters import is_digit
 from msc_lib.text.compiled import njit
-from msc_lib.text.ragged import spread
 from msc_lib.text.sentences import Sentences
+from msc_lib.text.tokens import run_of
 
 Ints = NDArray[np.int32]
 Bools = NDArray[np.bool_]
@@ -30,38 +31,44 @@ class Outline(NamedTuple):
 
     @staticmethod
     def of(notes: ParsedNotes, sentences: Sentences) -> "Outline":
-        sections, origin, tokens = notes.sections, notes.batch.bounds, notes.tokens
-        header = np.full(len(tokens.word), ABSENT, np.int32)
+        sections, token_count = notes.sections, len(notes.tokens.word)
+        section = notes.section.take(sentences.after - 1)
         if sections is None:
-            count = len(notes.batch)
-            kind = np.full(count, NARRATIVE, np.int8)
-            return Outline(np.full(count, ABSENT, np.int32), kind, sentences.note, header)
-        headed = np.flatnonzero(sections.header_start != ABSENT)
-        edges = origin[sections.note[headed]] + np.array([sections.header_start[headed], sections.header_end[headed]])
-        first, after = np.searchsorted(origin[notes.note] + tokens.start, edges)
-        header[spread(first, after)[0]] = np.repeat(headed, after - first)
-        first_of_note = np.searchsorted(sections.note, sections.note)
-        kind = np.array(list(map(kind_of_topic, sections.topics)), np.int8)[sections.topic]
-        kind[(sections.header_start == ABSENT) & (sections.topic == OTHER)] = NARRATIVE  # as a note with no header is
-        return Outline(
-            np.where(sections.parent == ABSENT, ABSENT, first_of_note + sections.parent).astype(np.int32),
-            kind,
-            sections.section_at(notes.batch, sentences.note, tokens.start[sentences.after - 1]).astype(np.int32),
-            header,
-        )
+            count, header = len(notes.batch), np.full(token_count, ABSENT, np.int32)
+            return Outline(np.full(count, ABSENT, np.int32), np.full(count, NARRATIVE, np.int8), section, header)
+        headless = sections.header_start == ABSENT
+        first, after = notes.token_at(sections.note, np.array([sections.header_start, sections.header_end]))
+        header = run_of(first, np.where(headless, first, after), token_count)
+        kind = _kinds_of(tuple(sections.topics)).take(sections.topic)
+        kind[headless & (sections.topic == OTHER)] = NARRATIVE  # as a note with no header is
+        parent = sections.parent + sections.note.searchsorted(sections.note).astype(np.int32)
+        parent[sections.parent == ABSENT] = ABSENT
+        return Outline(parent, kind, section, header)
+
+
+@cache
+def _kinds_of(topics: tuple[str, ...]) -> NDArray[np.int8]:
+    return np.array(list(map(kind_of_topic, topics)), np.int8)
 
 
 def beginnings(notes: ParsedNotes, sentences: Sentences, outline: Outline) -> tuple[NDArray[np.int8], Bools]:
     """For each sentence, the largest thing that it begins, and whether it opens a list item. An item is a paragraph."""
-    origin = notes.batch.bounds[sentences.note]
-    return _beginnings(notes.batch.code_points, origin, sentences.start, sentences.end, outline.section)
+    origin = notes.batch.bounds.take(sentences.note)
+    begins, is_item = np.full(len(origin), SECTION, np.int8), np.zeros(len(origin), np.bool_)
+    _beginnings(notes.batch.code_points, origin, sentences.start, sentences.end, outline.section, begins, is_item)
+    return begins, is_item
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _beginnings(
-    text: NDArray[np.uint32], origin: NDArray[np.int64], start: Ints, end: Ints, section: Ints
-) -> tuple[NDArray[np.int8], Bools]:
-    begins, is_item = np.full(len(start), SECTION, np.int8), np.zeros(len(start), np.bool_)
+    text: NDArray[np.uint32],
+    origin: NDArray[np.int64],
+    start: Ints,
+    end: Ints,
+    section: Ints,
+    begins: NDArray[np.int8],
+    is_item: Bools,
+) -> None:
     for at in range(len(start)):
         note, opens_note = text[origin[at] :], at == 0 or origin[at] != origin[at - 1]
         line_breaks, is_item[at] = 0, _is_numbered(note[start[at] : end[at]])
@@ -70,7 +77,6 @@ def _beginnings(
             is_item[at] |= mark == _HASH
         if not opens_note and section[at] == section[at - 1]:
             begins[at] = PARAGRAPH if is_item[at] or line_breaks > 1 else SENTENCE
-    return begins, is_item
 
 
 @njit(cache=True, nogil=True)

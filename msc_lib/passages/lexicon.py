@@ -3,7 +3,7 @@
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +16,10 @@ from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key
+from msc_lib.text.ragged import bounds_of
 from msc_lib.text.tokens import PAUSE
-from msc_lib.text.words import EMPTY_HASH, extend_hash
+from msc_lib.text.word_memo import WordMemo
+from msc_lib.text.words import EMPTY_HASH, Words, extend_hash
 
 # What evidence can speak for: a chapter, or that the sentence is routine and concerns no specialist.
 SUBJECTS = (*CHAPTER_RANGES, "routine")
@@ -51,29 +53,35 @@ class CueWords:
                 np.maximum(its, _LEVELS.get(group, SURE), out=its)
         self._symbols = {word: at for at, word in enumerate(sorted({w for words in levels for w in words}), 1)}
         self._stems = {word for word in self._symbols if "*" in word}
+        self._stem_edges = {
+            stem[:_SHORTEST_STEM] if stem[-1] == "*" else stem[-_SHORTEST_STEM:] for stem in self._stems
+        }
         plain = {words[0] for words, its in levels.items() if len(words) == 1 and its[0].any()}
         for word in self._symbols.keys() - self._stems:
             # A word that is listed only as a header or in a phrase keeps what it would mean otherwise: "pupils"
             # what "pupil" does, and "cardiac" what "cardi*" does.
             if word not in plain and (base := known_spelling(word.lower(), plain) or self._stem_of(word.lower())):
                 np.maximum(levels[(word,)], levels[(base,)], out=levels[(word,)])
-        keys = np.array([self._key_of(words) for words in levels], np.uint64)
+        # A cue's key is the hash of its symbols, as a word's is of its letters.
+        symbols = np.array([self._symbols[word] for words in levels for word in words], np.uint32)
+        keys = Words(symbols, bounds_of(np.array(list(map(len, levels))))).hashes
         order = np.argsort(keys)
         self._index = KeyIndex(keys[order]).buckets
         self._longest = max(map(len, levels))
         self.in_text, self.in_header = np.array(list(levels.values()))[order].transpose(1, 0, 2)
-        self._look_up = lru_cache(maxsize=100_000)(self._look_up_word)
+        self._symbols_of = WordMemo(self._look_up)
 
     def find(self, notes: ParsedNotes, silent: NDArray[np.bool_]) -> CueMatches:
         """No cue has a token that is `silent`."""
         tokens = notes.tokens
-        symbols = np.array(list(map(self._look_up, tokens.words.strings)), np.int32).reshape(-1, 2)
-        symbol = symbols.take(2 * tokens.word + (tokens.capitals > 1))
+        symbol = self._symbols_of(tokens.words).take(2 * tokens.word + (tokens.capitals > 1))
         symbol[silent] = _NO_SYMBOL
-        return CueMatches(*_longest_matches(self._index, self._longest, symbol, notes.boundary))
+        matches = np.empty((3, len(symbol)), np.int32)
+        count = _longest_matches(self._index, self._longest, symbol, notes.boundary, matches)
+        return CueMatches(*matches[:, :count].copy())
 
-    def _key_of(self, words: tuple[str, ...]) -> np.uint64:
-        return reduce(lambda key, word: np.uint64(extend_hash(key, self._symbols[word])), words, EMPTY_HASH)
+    def _look_up(self, words: Words) -> NDArray[np.int32]:
+        return np.array(list(map(self._look_up_word, words.strings)), np.int32).reshape(-1, 2)
 
     def _look_up_word(self, word: str) -> tuple[int, int]:
         """Its symbol in lower case, and in capitals."""
@@ -82,6 +90,8 @@ class CueWords:
 
     def _stem_of(self, word: str) -> str | None:
         """The longest beginning or ending that is a cue: "cardi*" or "*olol"."""
+        if word[:_SHORTEST_STEM] not in self._stem_edges and word[-_SHORTEST_STEM:] not in self._stem_edges:
+            return None
         for length in range(len(word), _SHORTEST_STEM - 1, -1):
             for stem in (f"{word[:length]}*", f"*{word[-length:]}"):
                 if stem in self._stems:
@@ -102,11 +112,11 @@ def _listed_words() -> Iterator[tuple[str, str, tuple[str, ...]]]:
                 yield subject, group, tuple(wording.split())
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _longest_matches(
-    cues: Buckets, longest: int, symbol: NDArray[np.int32], boundary: NDArray[np.uint8]
-) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
-    first, after, cue = np.empty((3, len(symbol)), np.int32)
+    cues: Buckets, longest: int, symbol: NDArray[np.int32], boundary: NDArray[np.uint8], matches: NDArray[np.int32]
+) -> int:
+    """Writes each match down a column of `matches`, in the order of `CueMatches`, and gives their count."""
     count = start = 0
     while start < len(symbol):
         key, end, found = EMPTY_HASH, start + 1, UNKNOWN
@@ -117,35 +127,36 @@ def _longest_matches(
             place = find_key(cues, key)
             if place != UNKNOWN:
                 end, found = last + 1, place
-        if found != UNKNOWN:
-            first[count], after[count], cue[count] = start, end, found
-            count += 1
+        matches[0, count], matches[1, count], matches[2, count] = start, end, found
+        count += found != UNKNOWN
         start = end
-    return first[:count].copy(), after[:count].copy(), cue[:count].copy()
+    return count
 
 
 class CueCodes:
     """The code ranges of codes.toml."""
 
     def __init__(self) -> None:
-        self._ranges = [
-            (subject, _LEVELS[group], span.split("-")[0], span.split("-")[-1])
-            for subject, groups in _read("codes.toml").items()
-            for group, line in groups.items()
-            for span in line.split()
-        ]
+        self._ranges_by_letter = defaultdict(list)
+        for subject, groups in _read("codes.toml").items():
+            for group, line in groups.items():
+                for low, high in ((span.split("-")[0], span.split("-")[-1]) for span in line.split()):
+                    for letter in range(ord(low[0]), ord(high[0]) + 1):
+                        self._ranges_by_letter[chr(letter)].append((subject, _LEVELS[group], low, high))
         self.levels = lru_cache(maxsize=None)(self._levels)
 
-    def _levels(self, code: str, chapter: int) -> Levels:
-        """For a segment with this code ("" for none), which is colored with this chapter."""
+    def _levels(self, code: str, chapter: int) -> bytes:
+        """For a segment with this code ("" for none), which is colored with this chapter: a byte for each subject."""
         listed = [
-            (subject, level) for subject, level, low, high in self._ranges if low <= code and code[: len(high)] <= high
+            (subject, level)
+            for subject, level, low, high in self._ranges_by_letter[code[:1]]
+            if low <= code and code[: len(high)] <= high
         ]
-        levels = np.zeros(len(SUBJECTS), np.int8)
+        levels, most = dict.fromkeys(SUBJECTS, NONE), HINT if "vague" in dict(listed) else SURE
         for subject, level in [*listed, (SUBJECTS[chapter], SURE)]:
-            if subject in SUBJECTS:
-                levels[SUBJECTS.index(subject)] = max(level, levels[SUBJECTS.index(subject)])
-        return np.minimum(levels, HINT) if any(subject == "vague" for subject, _ in listed) else levels
+            if subject in levels:
+                levels[subject] = min(max(level, levels[subject]), most)
+        return bytes(levels.values())
 
 
 def _read(name: str) -> Mapping[str, Mapping[str, str]]:

@@ -56,9 +56,10 @@ _TABLE[:128] = [_entry(chr(code)) for code in range(128)]
 
 def character_table(code_points: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """Covers at least these characters. Filling in all of Unicode would add a second to every command."""
-    beyond_ascii = code_points[code_points > 127]
-    for code in set(beyond_ascii[_TABLE[beyond_ascii] == UNSEEN].tolist()):
-        _TABLE[code] = _entry(chr(code))
+    if code_points.max(initial=0) > 127:
+        beyond_ascii = code_points[code_points > 127]
+        for code in set(beyond_ascii[_TABLE[beyond_ascii] == UNSEEN].tolist()):
+            _TABLE[code] = _entry(chr(code))
     return _TABLE
 
 
@@ -83,7 +84,7 @@ class Text(NamedTuple):
         return cls(codes, classes)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _take(table: NDArray[np.uint32], codes: NDArray[np.uint32], classes: NDArray[np.uint32]) -> None:
     """`np.take` would first copy the text into 64-bit indexes."""
     for at in range(len(codes)):

@@ -10,6 +10,7 @@ from msc_lib.text.ragged import bounds_of
 
 UNKNOWN = -1
 _FEWEST_BITS = 12  # with far more buckets than keys, few searches take a second step
+_SIEVE_BITS = np.uint64(3)  # the sieve reads so many more of a key's bits than its bucket does
 
 
 class Buckets(NamedTuple):
@@ -18,6 +19,7 @@ class Buckets(NamedTuple):
     keys: NDArray[np.uint64]
     shift: np.uint64  # leaves a key's bucket
     starts: NDArray[np.uint32]  # where each bucket begins
+    sieve: NDArray[np.uint8]  # a bit for each eighth of a bucket: whether a key is there. It ends most vain searches
 
 
 class KeyIndex:
@@ -25,25 +27,31 @@ class KeyIndex:
         bits = max(len(ascending).bit_length() + 1, _FEWEST_BITS)
         shift = np.uint64(64 - bits)
         starts = bounds_of(np.bincount((ascending >> shift).astype(np.intp), minlength=1 << bits)).astype(np.uint32)
-        self.buckets = Buckets(np.append(ascending, np.uint64(2**64 - 1)), shift, starts)  # the last ends every search
+        sieve = np.zeros(8 << bits, np.bool_)
+        sieve[ascending >> (shift - _SIEVE_BITS)] = True
+        keys = np.append(ascending, np.uint64(2**64 - 1))  # the last ends every search
+        self.buckets = Buckets(keys, shift, starts, np.packbits(sieve, bitorder="little"))
 
     def find(self, wanted: NDArray[np.uint64]) -> NDArray[np.int32]:
         """Each one's place in the list, or UNKNOWN."""
-        return _find_each(self.buckets, wanted)
+        places = np.empty(len(wanted), np.int32)
+        _find_each(self.buckets, wanted, places)
+        return places
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True, forceinline=True)
 def find_key(buckets: Buckets, key: np.uint64) -> int:
     """`KeyIndex.find` for one key, in compiled code."""
-    place = int(buckets.starts[key >> buckets.shift])
+    bucket, eighth = key >> buckets.shift, (key >> (buckets.shift - _SIEVE_BITS)) & np.uint64(7)
+    if not (buckets.sieve[bucket] >> eighth) & np.uint64(1):
+        return UNKNOWN
+    place = int(buckets.starts[bucket])
     while buckets.keys[place] < key:
         place += 1
     return place if (buckets.keys[place] == key) & (place < len(buckets.keys) - 1) else UNKNOWN
 
 
-@njit(cache=True, nogil=True)
-def _find_each(buckets: Buckets, wanted: NDArray[np.uint64]) -> NDArray[np.int32]:
-    places = np.empty(len(wanted), np.int32)
+@njit(cache=True, nogil=True, _nrt=False)
+def _find_each(buckets: Buckets, wanted: NDArray[np.uint64], places: NDArray[np.int32]) -> None:
     for index in range(len(wanted)):
         places[index] = find_key(buckets, wanted[index])
-    return places

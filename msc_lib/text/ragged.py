@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 
 def bounds_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=bounds[1:])
+    lengths.cumsum(out=bounds[1:])
     return bounds
 
 
 def row_of(bounds: NDArray[np.int64]) -> NDArray[np.int32]:
     """For each item, the row that it lies in."""
-    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+    return np.arange(len(bounds) - 1, dtype=np.int32).repeat(bounds[1:] - bounds[:-1])
 
 
 def spread(starts: NDArray[np.integer], ends: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Every position in these ranges, one range after another, and the bounds of the ranges among them."""
     lengths = ends - starts
     bounds = bounds_of(lengths)
-    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths), bounds
+    return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(lengths), bounds
 
 
 def runs_within(bounds: NDArray[np.int64], limit: int) -> Iterator[slice]:

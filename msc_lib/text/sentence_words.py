@@ -8,10 +8,11 @@ from msc_lib.text.words import Words
 TITLE, SHORT_TITLE, LEADING, TRAILING, OPENER, LABELLED, DANGLING, MAY_DANGLE, JOINING, ANSWER, NUMBER = (
     1 << bit for bit in range(11)
 )
+# A person's name follows these. The second kind only when written "Mr": "mild MR" is a diagnosis, "600 ms" a time.
+PERSONS_TITLES, PERSONS_SHORT_TITLES = "dr drs mrs sra dra", "mr ms sr"
 _WORDS_BY_ROLE = {
-    TITLE: "dr drs mrs prof sra dra",
-    # Titles only when written "Mr.": "mild MR." is a diagnosis, and "600 ms." a time.
-    SHORT_TITLE: "mr ms sr st mt",
+    TITLE: f"{PERSONS_TITLES} prof",
+    SHORT_TITLE: f"{PERSONS_SHORT_TITLES} st mt",
     # Abbreviations that seldom end a sentence: "no Lt. pneumothorax".
     LEADING: """
         vs st lt rt hx pmhx fhx dx ddx sx approx appx bil bilat abd prev poss prob susp sig signif mod sev chr ant lat
@@ -46,12 +47,12 @@ _WORDS_BY_ROLE = {
     JOINING: "or and nor of is are was were",
     ANSWER: "yes no none y n denies denied negative neg positive pos absent present never si",
 }
-_LISTED = Words.of(sorted({word for words in _WORDS_BY_ROLE.values() for word in words.split()}))
+_LISTS = {role: set(words.split()) for role, words in _WORDS_BY_ROLE.items()}
+_LISTED = Words.of(sorted(set().union(*_LISTS.values())))
 _ROLES = np.array(
-    [sum(role for role, words in _WORDS_BY_ROLE.items() if word in words.split()) for word in [*_LISTED.strings, ""]],
-    np.int16,
+    [sum(role for role, words in _LISTS.items() if word in words) for word in [*_LISTED.strings, ""]], np.int16
 )
 
 
 def roles_of(words: Words) -> NDArray[np.int16]:
-    return np.asarray(_ROLES[_LISTED.find(words)] | NUMBER * words.is_number, np.int16)
+    return np.asarray(_ROLES.take(_LISTED.find(words)) | np.int16(NUMBER) * words.is_number)

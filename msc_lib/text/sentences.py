@@ -5,7 +5,7 @@ at a run of spaces that stands for a lost line break. It goes on over a hard wra
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,14 +49,12 @@ _LOWER_CASE, _CAPITALIZED, _IN_CAPITALS, _DIGITS = range(4)
 # Text is wrapped at a width between the first two. A shorter line is a wrap only where its words say so.
 _NARROWEST_WRAP, _WIDEST_WRAP, _USUAL_WRAP, _NARROWEST_PROSE = 50, 135, 80, 25
 _LONGEST_ITEM = 60  # tokens from "(1)" to "(2)"
-# Numba compiles a function again for a literal argument, so counters that are passed on start from this.
-_FIRST = cast(int, np.int64(0))
 _QUESTION_MARK, _ZERO, _A, _Z = codes_of("?0az")
 _TO_LOWER_CASE = 0x20  # the bit that does so, in ASCII
 _BULLETS = codes_of("•▪●◦‣■►➢\uf0b7\uf0a7")  # the last two are Word's
 _MAY_BE_BULLETS = codes_of("-–—*#·>")
 _SIGNS = codes_of("+[☐□☑☒")  # these begin an item only at the start of a line
-_CLOSING, _OPENING = (TextBatch([marks]).code_points for marks in (".!?…。)]%\"'”’+", "([\"'“‘¿¡?"))
+_CLOSING, _OPENING = codes_of(".!?…。)]%\"'”’+"), codes_of("([\"'“‘¿¡?")
 
 
 @dataclass(frozen=True)
@@ -72,37 +70,38 @@ class Sentences:
 
 def boundaries(batch: TextBatch, tokens: Tokens) -> NDArray[np.uint8]:
     """For each token, the strongest break before it, from `SPACE` to `SENTENCE`."""
-    text, boundary = batch.code_points, np.empty_like(tokens.gap)
+    text, boundary = batch.code_points, np.empty_like(tokens.separator)
     role, case = roles_of(tokens.words).take(tokens.word), np.empty_like(boundary)
     notes = _Note(text, tokens.start, tokens.end, role, case, boundary)
-    _split_notes(notes, batch.bounds, tokens.bounds, tokens.capitals, characters.character_table(text))
+    _split_notes(notes, batch.bounds, tokens.bounds, tokens.capitals, tokens.character_table)
     return boundary
 
 
 def find_sentences(batch: TextBatch, tokens: Tokens, boundary: NDArray[np.uint8]) -> Sentences:
     """A sentence takes in the quotes, brackets and final punctuation that touch it."""
-    first = np.flatnonzero(boundary == SENTENCE).astype(np.int32)
-    after = np.append(first, len(boundary))[1:].astype(np.int32)
-    note, start, end = row_of(tokens.bounds)[first], tokens.start[first], tokens.end[after - 1]
-    origin, text = batch.bounds[note], batch.code_points
-    _widen(text, origin, end, batch.bounds[note + 1] - origin, 1, _CLOSING)
-    end_before = np.where(np.diff(note, prepend=-1), 0, np.roll(end, 1)).astype(np.int64)
-    _widen(text, origin, start, end_before, -1, _OPENING)
+    edges = np.append((boundary == SENTENCE).nonzero()[0], len(boundary)).astype(np.int32)
+    first, after = edges[:-1], edges[1:]
+    note = row_of(first.searchsorted(tokens.bounds))
+    start, end = tokens.start.take(first), tokens.end.take(after - 1)
+    _widen(batch.code_points, batch.bounds, note, start, end)
     return Sentences(note, start, end, first, after)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _widen(
-    text: NDArray[np.uint32],
-    origin: NDArray[np.int64],
-    edge: NDArray[np.int32],
-    limit: NDArray[np.int64],
-    step: int,
-    marks: NDArray[np.uint32],
+    texts: NDArray[np.uint32],
+    text_bounds: NDArray[np.int64],
+    note: NDArray[np.int32],
+    start: NDArray[np.int32],
+    end: NDArray[np.int32],
 ) -> None:
-    for index in range(len(edge)):
-        while edge[index] != limit[index] and text[origin[index] + edge[index] + min(step, 0)] in marks:
-            edge[index] += step
+    for at in range(len(note)):
+        text = texts[text_bounds[note[at]] : text_bounds[note[at] + 1]]
+        earliest = end[at - 1] if at and note[at - 1] == note[at] else 0
+        while start[at] > earliest and text[start[at] - 1] in _OPENING:
+            start[at] -= 1
+        while end[at] < len(text) and text[end[at]] in _CLOSING:
+            end[at] += 1
 
 
 class _Note(NamedTuple):
@@ -129,7 +128,7 @@ class _Separator(NamedTuple):
     bullet: int  # a dash or star that stands alone, or 0
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _split_notes(
     notes: _Note,
     text_bounds: NDArray[np.int64],
@@ -154,13 +153,13 @@ def _split_notes(
 @njit(cache=True, nogil=True)
 def _split(note: _Note, table: NDArray[np.uint32]) -> None:
     text, start, end, role, case, boundary = note
-    line_start = line_before = parentheses = last_item = bullet = _FIRST
-    opening = _FIRST  # the sentence's first word
+    line_start = line_before = parentheses = last_item = bullet = 0
+    opening = 0  # the sentence's first word
     justified = False
     for token in range(len(start)):
         since = end[token - 1] if token else 0
-        may_be_item = end[token] - start[token] <= 2 and token + 1 < len(start)
-        may_be_item = may_be_item and (text[end[token]] == CLOSING_PARENTHESIS or text[end[token]] == DOT)
+        mark = text[end[token]] if token + 1 < len(start) else LF
+        may_be_item = (end[token] - start[token] <= 2) & ((mark == CLOSING_PARENTHESIS) | (mark == DOT))
         if token and start[token] == since + 1 and text[since] == SPACE_BAR and not may_be_item:
             boundary[token] = SPACE
             continue

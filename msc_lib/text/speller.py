@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import KeyIndex
-from msc_lib.text.ragged import row_of
+from msc_lib.text.ragged import bounds_of, row_of
 from msc_lib.text.words import EMPTY_HASH, UNKNOWN, Words, extend_hash
 
 
@@ -19,18 +19,22 @@ class Speller:
     correct_words: Words  # the likeliest first
 
     def correct(self, words: Words, unknown: NDArray[np.bool_], shortest: int) -> Words:
-        doubtful = np.flatnonzero(unknown & (np.diff(words.bounds) >= shortest))
+        doubtful = np.flatnonzero(unknown & (words.lengths >= shortest))
+        if not len(doubtful):
+            return words
         keys, word = _variants(words.take(doubtful))
         index, correct_word = self._index
         at = index.find(keys)
         found = np.flatnonzero(at != UNKNOWN)
+        if not len(found):
+            return words
         best = np.full(len(words), len(self.correct_words))
         np.minimum.at(best, doubtful[word[found]], correct_word[at[found]])
-        both = Words(
-            np.append(words.letters, self.correct_words.letters),
-            np.append(words.bounds, words.bounds[-1] + self.correct_words.bounds[1:]),
-        )
-        return both.take(np.where(best < len(self.correct_words), len(words) + best, np.arange(len(words))))
+        wrong, chosen = np.flatnonzero(best < len(self.correct_words)), np.arange(len(words))
+        right = self.correct_words.take(best[wrong])
+        chosen[wrong] = len(words) + np.arange(len(wrong))
+        both = Words(np.append(words.letters, right.letters), bounds_of(np.append(words.lengths, right.lengths)))
+        return both.take(chosen)
 
     @cached_property
     def _index(self) -> tuple[KeyIndex, NDArray[np.int64]]:
@@ -40,13 +44,14 @@ class Speller:
 
 
 def _variants(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
-    return _hash_variants(words.letters, words.bounds), row_of(words.bounds)
+    keys = np.empty(len(words.letters), np.uint64)
+    _hash_variants(words.letters, words.bounds, keys)
+    return keys, row_of(words.bounds)
 
 
-@njit(cache=True, nogil=True)
-def _hash_variants(letters: NDArray[np.uint32], bounds: NDArray[np.int64]) -> NDArray[np.uint64]:
+@njit(cache=True, nogil=True, _nrt=False)
+def _hash_variants(letters: NDArray[np.uint32], bounds: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
     """For each letter, the hash of its word without that letter. A first letter is never dropped."""
-    keys = np.empty(len(letters), np.uint64)
     for word in range(len(bounds) - 1):
         for dropped in range(bounds[word], bounds[word + 1]):
             key = EMPTY_HASH
@@ -54,4 +59,3 @@ def _hash_variants(letters: NDArray[np.uint32], bounds: NDArray[np.int64]) -> ND
                 if at != dropped or at == bounds[word]:
                     key = extend_hash(key, letters[at])
             keys[dropped] = key
-    return keys

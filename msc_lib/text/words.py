@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,12 @@ from msc_lib.text.batch import TextBatch
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN as UNKNOWN
 from msc_lib.text.key_index import KeyIndex
+from msc_lib.text.numbering import ODD_MULTIPLIER as ODD_MULTIPLIER
+from msc_lib.text.numbering import intern as intern
 from msc_lib.text.ragged import spread
 
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)
-ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_ZERO, _NINE = map(ord, "09")
 
 
 @njit(cache=True, nogil=True)
@@ -23,29 +26,16 @@ def extend_hash(so_far: np.uint64, value: int | np.integer) -> np.uint64:
     return np.uint64((((so_far << np.uint64(23)) | (so_far >> np.uint64(41))) ^ np.uint64(value)) * ODD_MULTIPLIER)
 
 
-@njit(cache=True, nogil=True)
-def _hash_spellings(letters: NDArray[np.uint32], bounds: NDArray[np.int64]) -> NDArray[np.uint64]:
-    hashes = np.empty(len(bounds) - 1, np.uint64)
+@njit(cache=True, nogil=True, _nrt=False)
+def _read_spellings(
+    letters: NDArray[np.uint32], bounds: NDArray[np.int64], hashes: NDArray[np.uint64], is_number: NDArray[np.bool_]
+) -> None:
     for word in range(len(hashes)):
-        value = EMPTY_HASH
+        value, only_digits = EMPTY_HASH, True
         for at in range(bounds[word], bounds[word + 1]):
             value = extend_hash(value, letters[at])
-        hashes[word] = value
-    return hashes
-
-
-def intern(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """Numbers equal hashes alike, in order of appearance: each one's number, and where each number first appears."""
-    try:
-        import pyarrow as pa
-    except ImportError:  # as on a GPU machine that has only torch and scipy
-        numbers: dict[int, int] = {}
-        number = np.array([numbers.setdefault(each, len(numbers)) for each in hashes.tolist()], np.int32)
-    else:
-        # Through buffers, because `pa.array` imports pandas, which takes longer than annotating a note.
-        column = pa.Array.from_buffers(pa.uint64(), len(hashes), [None, pa.py_buffer(np.ascontiguousarray(hashes))])
-        number = np.frombuffer(column.dictionary_encode().indices.buffers()[1], np.int32, len(hashes)).copy()
-    return number, np.searchsorted(np.maximum.accumulate(number), np.arange(number.max(initial=-1) + 1, dtype=np.int32))
+            only_digits &= (letters[at] >= _ZERO) & (letters[at] <= _NINE)
+        hashes[word], is_number[word] = value, only_digits
 
 
 @dataclass(frozen=True)
@@ -63,24 +53,27 @@ class Words:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    @cached_property
+    @property
     def hashes(self) -> NDArray[np.uint64]:
-        return _hash_spellings(self.letters, self.bounds)
+        return self._hashes_and_numbers[0]
+
+    @property
+    def is_number(self) -> NDArray[np.bool_]:
+        return self._hashes_and_numbers[1]
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return self.bounds[1:] - self.bounds[:-1]
 
     @cached_property
     def strings(self) -> list[str]:
-        lines = np.insert(self.letters, self.bounds[1:], ord("\n"))
-        return lines.tobytes().decode("utf-32-le").split("\n")[:-1]
-
-    @cached_property
-    def is_number(self) -> NDArray[np.bool_]:
-        others = np.append(0, np.cumsum((self.letters < ord("0")) | (self.letters > ord("9"))))
-        return np.asarray(np.diff(others[self.bounds]) == 0)
+        text = self.letters.tobytes().decode("utf-32-le")
+        return [text[start:end] for start, end in pairwise(self.bounds.tolist())]
 
     def find(self, words: "Words") -> NDArray[np.int32]:
         """Where each of `words` stands in this list, or UNKNOWN."""
         order, index = self._index
-        return order[index.find(words.hashes)]
+        return order.take(index.find(words.hashes))
 
     def take(self, indices: NDArray[np.integer]) -> "Words":
         positions, bounds = spread(self.bounds[indices], self.bounds[indices + 1])
@@ -93,6 +86,12 @@ class Words:
     @classmethod
     def from_tensor(cls, tensor: NDArray[np.uint8]) -> "Words":
         return cls.of(tensor.tobytes().decode().splitlines())
+
+    @cached_property
+    def _hashes_and_numbers(self) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
+        hashes, is_number = np.empty(len(self), np.uint64), np.empty(len(self), np.bool_)
+        _read_spellings(self.letters, self.bounds, hashes, is_number)
+        return hashes, is_number
 
     @cached_property
     def _index(self) -> tuple[NDArray[np.int32], KeyIndex]:

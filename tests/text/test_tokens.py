@@ -22,7 +22,7 @@ def read(texts, note=0):
     """(source text, spelling, gap) of each of the note's tokens."""
     tokens = tokenize(TextBatch(texts))
     return [
-        (texts[note][tokens.start[at] : tokens.end[at]], tokens.words.strings[tokens.word[at]], tokens.gap[at])
+        (texts[note][tokens.start[at] : tokens.end[at]], tokens.words.strings[tokens.word[at]], tokens.separator[at])
         for at in range(tokens.bounds[note], tokens.bounds[note + 1])
     ]
 

@@ -13,7 +13,7 @@ from msc_lib.coloring.billing.wordings import Reading, find_wordings
 from msc_lib.coloring.linear import Floats
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
-from msc_lib.text.ragged import spread
+from msc_lib.text.ragged import row_of, spread
 from msc_lib.text.words import ODD_MULTIPLIER, Words, intern
 
 # What is known of a link. Its share is that of its wording's admissions in which it is what explains the code.
@@ -62,29 +62,34 @@ class Links:
         return cls(*(tensors[f"billing.{each.name}"] for each in fields(cls)))
 
     def hits(self, reading: Reading) -> Hits:
-        stem_index, index = self._indexes
-        number = np.append(self.stem_numbers, np.int32(UNKNOWN))[stem_index.find(reading.stems.hashes)]
+        stem_numbers, stem_index, index = self._indexes
+        number = stem_numbers.take(stem_index.find(reading.stems.hashes))
         worded, coded = find_wordings(reading, number), reading.coded
         wording = index.find(np.append(wording_keys(worded.key), code_keys(coded.codes)[coded.code]))
         found = np.flatnonzero(wording != UNKNOWN)
         first, after = np.append(worded.first, coded.first)[found], np.append(worded.after, coded.after)[found]
-        order = np.argsort(after, kind="stable")
-        link, bounds = spread(self.bounds[wording[found[order]]], self.bounds[wording[found[order]] + 1])
-        order = np.repeat(order, np.diff(bounds))
+        order = after.argsort(kind="stable")
+        wording = wording[found[order]]
+        link, bounds = spread(self.bounds[wording], self.bounds[wording + 1])
+        order = order.repeat(bounds[1:] - bounds[:-1])
         return Hits(link, first[order], after[order], found[order] >= len(worded.key))
 
     def candidates(self, reading: Reading, hits: Hits) -> Candidates:
-        note = (np.searchsorted(reading.bounds, hits.first, side="right") - 1).astype(np.int32)
+        note = row_of(hits.after.searchsorted(reading.bounds, side="right"))
         code = self.code[hits.link]
         of_hit, first_hit = number_pairs(note, code)
         features = np.zeros((len(first_hit), _FEATURES), np.float32)
-        _gather(hits, code, self.traits, reading.assertion, of_hit, features)
+        strength = self.traits[:, STRENGTH][hits.link]
+        rival, longer_rival = strength.copy(), np.zeros_like(strength)
+        _find_rivals(hits.first, hits.after, code, strength, rival, longer_rival)
+        _gather(hits, self.traits, reading.assertion, of_hit, rival, longer_rival, features)
         features[:, _CODE_COUNT] = self.code_count[code[first_hit]]
         return Candidates(note[first_hit], code[first_hit], features)
 
     @cached_property
-    def _indexes(self) -> tuple[KeyIndex, KeyIndex]:
-        return KeyIndex(self.stems), KeyIndex(self.keys)
+    def _indexes(self) -> tuple[NDArray[np.int32], KeyIndex, KeyIndex]:
+        """An unknown stem is found at -1, so the last number is for that."""
+        return np.append(self.stem_numbers, np.int32(UNKNOWN)), KeyIndex(self.stems), KeyIndex(self.keys)
 
 
 def wording_keys(packed: NDArray[np.int64]) -> NDArray[np.uint64]:
@@ -103,20 +108,17 @@ def number_pairs(one: NDArray[np.integer], other: NDArray[np.integer]) -> tuple[
     return number.reshape(other.shape), first
 
 
-@njit(cache=True, nogil=True)
-def _gather(
-    hits: Hits,
+@njit(cache=True, nogil=True, _nrt=False)
+def _find_rivals(
+    first: NDArray[np.int32],
+    after: NDArray[np.int32],
     code: NDArray[np.int32],
-    traits: Floats,
-    assertion: NDArray[np.int8],
-    of_hit: NDArray[np.int32],
-    features: Floats,
+    strength: Floats,
+    rival: Floats,
+    longer_rival: Floats,
 ) -> None:
-    link, first, after, by_vocabulary = hits
-    # Overlapping hits of different codes compete: in "abdominal pain", the longer one silences "pain".
-    strength = traits[:, STRENGTH][link]
-    rival, longer_rival = strength.copy(), np.zeros_like(strength)
-    for hit in range(len(link)):
+    """Overlapping hits of different codes compete: in "abdominal pain", the longer one silences "pain"."""
+    for hit in range(len(code)):
         other = hit - 1
         while other >= 0 and after[other] > first[hit]:
             if code[other] != code[hit]:
@@ -126,8 +128,21 @@ def _gather(
                 elif first[other] < first[hit] and after[other] == after[hit]:
                     longer_rival[hit] = max(longer_rival[hit], strength[other])
             other -= 1
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _gather(
+    hits: Hits,
+    traits: Floats,
+    assertion: NDArray[np.int8],
+    of_hit: NDArray[np.int32],
+    rival: Floats,
+    longer_rival: Floats,
+    features: Floats,
+) -> None:
+    link, first, after, by_vocabulary = hits
     for hit in range(len(link)):
-        row, own = features[of_hit[hit], _PER_SOURCE * by_vocabulary[hit] :], strength[hit]
+        row, own = features[of_hit[hit], _PER_SOURCE * by_vocabulary[hit] :], traits[link[hit], STRENGTH]
         if own > row[STRENGTH]:
             for trait in range(traits.shape[1]):
                 row[trait] = traits[link[hit], trait]
@@ -137,5 +152,6 @@ def _gather(
         row[_PRESENT] = max(row[_PRESENT], own * (said == PRESENT))
         row[_ABSENT] = max(row[_ABSENT], own * (said == ABSENT))
         row[_TOTAL] += traits[link[hit], SHARE]
-    for column in (_TOTAL, _PER_SOURCE + _TOTAL):
-        features[:, column] = np.log1p(features[:, column])
+    for candidate in range(len(features)):
+        for column in (_TOTAL, _PER_SOURCE + _TOTAL):
+            features[candidate, column] = np.log1p(features[candidate, column])

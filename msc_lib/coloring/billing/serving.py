@@ -88,7 +88,8 @@ class Billing:
         assert found.learned is not None
         settings, segments, network = self._settings, found.segments, found.learned.probabilities
         none, has_chapter = np.full(network.shape, 1 - settings.unnamed_chapter), self._chapter[code] >= 0
-        np.multiply.at(none, (note[has_chapter], self._chapter[code[has_chapter]]), 1 - probability[has_chapter])
+        cell = note[has_chapter] * len(CHAPTERS) + self._chapter[code[has_chapter]]
+        np.multiply.at(none.ravel(), cell, (1 - probability[has_chapter]).astype(np.float64))
         logit = settings.network_weight * _logit(network) + settings.codes_weight * _logit(1 - none)
         named, present = np.zeros(network.shape), (segments.code != NO_CODE) & (segments.assertion == PRESENT)
         named[segments.note[present], segments.chapter[present]] = settings.problem_weight
@@ -115,7 +116,7 @@ class Billing:
 
 
 def _logit(probability: NDArray[np.floating]) -> NDArray[np.float64]:
-    bounded = np.clip(probability.astype(np.float64), _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+    bounded = np.minimum(np.maximum(probability.astype(np.float64), _LEAST_CHANCE), 1 - _LEAST_CHANCE)
     return np.asarray(np.log(bounded / (1 - bounded)))
 
 
@@ -133,11 +134,11 @@ def _named_as_present(segments: Segments, note_count: int) -> tuple[NDArray[np.f
     def chance(mentions: NDArray[np.intp]) -> NDArray[np.float32]:
         return np.asarray(1 - (1 - _BILLED_PER_MENTION) ** mentions, np.float32)
 
-    present = (segments.kind == PROBLEM) & (segments.assertion == PRESENT)
-    cells = segments.note[present].astype(np.int64) * len(CHAPTERS) + segments.chapter[present]
+    present = ((segments.kind == PROBLEM) & (segments.assertion == PRESENT)).nonzero()[0]
+    its_note, its_code = segments.note[present].astype(np.int64), segments.code[present]
+    cells = its_note * len(CHAPTERS) + segments.chapter[present]
     chapters = chance(np.bincount(cells, minlength=note_count * len(CHAPTERS))).reshape(note_count, len(CHAPTERS))
-    coded = present & (segments.code != NO_CODE)
-    pairs, mentions = np.unique(segments.note[coded].astype(np.int64) << 32 | segments.code[coded], return_counts=True)
+    pairs, mentions = np.unique((its_note << 32 | its_code)[its_code != NO_CODE], return_counts=True)
     order = np.lexsort((-mentions, pairs >> 32))
     note, code = (pairs[order] >> 32).astype(np.int32), pairs[order].astype(np.int32)
     return chapters, NoteCodes(note, code, chance(mentions[order]), segments.codes, [10] * len(segments.codes))

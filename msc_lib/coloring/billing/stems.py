@@ -5,11 +5,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.coloring.subwords import Subwords, respell
+from msc_lib.coloring.subwords import Subwords, respell, room_for_sounds
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
 from msc_lib.text.ragged import bounds_of, row_of
-from msc_lib.text.tokens import LONGEST_SPELLING
 from msc_lib.text.words import Words
 
 SHORTEST_STEM = 3
@@ -19,16 +18,20 @@ _NGRAMS = (2, 4)
 
 def stems_of(words: Words) -> Words:
     """One for each word, so some repeat. Stored models hold their hashes: a change here changes the model format."""
-    letters = np.empty_like(words.letters)
-    bounds = _cut_endings(words.letters, words.bounds, words.is_number, letters)
+    letters, bounds = np.empty_like(words.letters), np.zeros_like(words.bounds)
+    _cut_endings(words.letters, words.bounds, words.is_number, room_for_sounds(), letters, bounds)
     return Words(letters[: bounds[-1]], bounds)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _cut_endings(
-    letters: NDArray[np.uint32], word_bounds: NDArray[np.int64], is_number: NDArray[np.bool_], stems: NDArray[np.uint32]
-) -> NDArray[np.int64]:
-    bounds, sounds = np.zeros(len(word_bounds), np.int64), np.empty(LONGEST_SPELLING + 2, np.uint32)
+    letters: NDArray[np.uint32],
+    word_bounds: NDArray[np.int64],
+    is_number: NDArray[np.bool_],
+    sounds: NDArray[np.uint32],
+    stems: NDArray[np.uint32],
+    bounds: NDArray[np.int64],
+) -> None:
     for word in range(len(is_number)):
         stem = letters[word_bounds[word] : word_bounds[word + 1]]
         if len(stem) > SHORTEST_STEM and not is_number[word]:
@@ -38,8 +41,8 @@ def _cut_endings(
                 end -= 1
             stem = sounds[1 : end + 1]
         bounds[word + 1] = bounds[word] + len(stem)
-        stems[bounds[word] : bounds[word + 1]] = stem
-    return bounds
+        for at in range(len(stem)):
+            stems[bounds[word] + at] = stem[at]
 
 
 class Lookalikes:
@@ -52,7 +55,10 @@ class Lookalikes:
         """For each stem, the `count` nearest, and the cosine of their letter n-grams. A cosine of 0 means none."""
         index, bounds, holders, sizes = self._index
         ngrams = Subwords.of(stems, *_NGRAMS)
-        return _nearest(index.find(ngrams.keys), ngrams.bounds, bounds, holders, sizes, count)
+        nearest, cosines = np.zeros((len(stems), count), np.int32), np.zeros((len(stems), count), np.float32)
+        shared, close = np.empty(len(sizes), np.int16), np.empty(len(sizes), np.int32)
+        _nearest(index.find(ngrams.keys), ngrams.bounds, bounds, holders, sizes, shared, close, nearest, cosines)
+        return nearest, cosines
 
     @cached_property
     def _index(self) -> tuple[KeyIndex, NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]:
@@ -62,30 +68,35 @@ class Lookalikes:
         return KeyIndex(keys), bounds_of(counts), holders, np.diff(ngrams.bounds)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _nearest(
     ngram: NDArray[np.int32],
     stem_bounds: NDArray[np.int64],
     holder_bounds: NDArray[np.int64],
     holders: NDArray[np.int32],
     sizes: NDArray[np.int64],
-    count: int,
-) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    shape = (len(stem_bounds) - 1, count)
-    nearest, cosines = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-    shared, close = np.zeros(len(sizes), np.int16), np.empty(len(sizes), np.int32)
+    shared: NDArray[np.int16],
+    close: NDArray[np.int32],
+    nearest: NDArray[np.int32],
+    cosines: NDArray[np.float32],
+) -> None:
+    """`shared` is room for each known stem's count of shared n-grams, and `close` for the stems that have enough."""
     for stem in range(len(nearest)):
+        for known in range(len(shared)):
+            shared[known] = 0
         own, found = ngram[stem_bounds[stem] : stem_bounds[stem + 1]], 0
         enough = len(own) // 3 + 1  # with fewer n-grams in common, two stems are not alike
-        for each in own[own != UNKNOWN]:
+        for each in own:
+            if each == UNKNOWN:
+                continue
             for other in holders[holder_bounds[each] : holder_bounds[each + 1]]:
                 shared[other] += 1
                 if shared[other] == enough:
                     close[found] = other
                     found += 1
         for other in close[:found]:
-            cosine, worst = min(shared[other] / np.sqrt(len(own) * sizes[other]), 1), cosines[stem].argmin()
+            cosine, worst = min(shared[other] / np.sqrt(len(own) * sizes[other]), 1), 0
+            for place in range(cosines.shape[1]):
+                worst = place if cosines[stem, place] < cosines[stem, worst] else worst
             if cosine > cosines[stem, worst]:
                 nearest[stem, worst], cosines[stem, worst] = other, cosine
-        shared[:] = 0
-    return nearest, cosines

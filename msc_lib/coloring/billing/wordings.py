@@ -13,7 +13,6 @@ from msc_lib.coloring.result import NO_CODE
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN
-from msc_lib.text.ragged import spread
 from msc_lib.text.tokens import PAUSE
 from msc_lib.text.words import Words
 
@@ -37,8 +36,7 @@ class Reading:
     def of(cls, notes: ParsedNotes, mentions: Mentions, assertion: NDArray[np.int8], known: Mentions) -> Self:
         """`assertion` is for each of `mentions`, and `known` is what the vocabulary found."""
         tokens = notes.tokens
-        of_token = np.full(len(tokens.word), PRESENT, np.int8)
-        of_token[spread(mentions.first, mentions.after)[0]] = np.repeat(assertion, mentions.after - mentions.first)
+        of_token = mentions.of_tokens(assertion, len(tokens.word), PRESENT)
         coded = known.take(known.code != NO_CODE)
         return cls(tokens.bounds, tokens.word, notes.boundary, of_token, stems_of(tokens.words), coded)
 
@@ -51,7 +49,11 @@ class Occurrences(NamedTuple):
 
 def find_wordings(reading: Reading, number: NDArray[np.int32]) -> Occurrences:
     """In order of their last token. `number` is for each of the reading's stems; it may be UNKNOWN or SKIPPED."""
-    return Occurrences(*_find_wordings(number[reading.word], reading.boundary))
+    stem = number.take(reading.word)
+    most = 4 * np.count_nonzero(stem >= 0)
+    key, first, after = np.empty(most, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
+    count = _find_wordings(stem, reading.boundary, key, first, after)
+    return Occurrences(key[:count], first[:count], after[:count])
 
 
 def stems_in(keys: NDArray[np.int64]) -> NDArray[np.int32]:
@@ -60,13 +62,15 @@ def stems_in(keys: NDArray[np.int64]) -> NDArray[np.int32]:
     return np.asarray((keys[:, None] >> shifts) % 2**STEM_BITS - 1, np.int32)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _find_wordings(
-    stem: NDArray[np.int32], boundary: NDArray[np.uint8]
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32]]:
+    stem: NDArray[np.int32],
+    boundary: NDArray[np.uint8],
+    key: NDArray[np.int64],
+    first: NDArray[np.int32],
+    after: NDArray[np.int32],
+) -> int:
     """Each stem alone, with either of the two before it, and with both. No wording crosses a comma."""
-    most = 4 * (stem >= 0).sum()
-    key, first, after = np.empty(most, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
     count = previous = earlier = previous_at = earlier_at = 0  # a stem of 0 is none
     for at in range(len(stem)):
         if boundary[at] >= PAUSE:
@@ -86,4 +90,4 @@ def _find_wordings(
                 first[count], after[count] = start, at + 1
                 count += 1
         earlier, earlier_at, previous, previous_at = previous, previous_at, own, at
-    return key[:count], first[:count], after[:count]
+    return count

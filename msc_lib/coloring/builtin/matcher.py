@@ -6,19 +6,17 @@
 3. The words around a match settle what it leaves open: its sense, its site and its side (context.py).
 """
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from msc_lib.coloring.builtin.context import choose_senses, choose_sites, take_in_sides
 from msc_lib.coloring.builtin.dictionary import UNKNOWN_SYMBOL, load_dictionary
-from msc_lib.coloring.builtin.search import Index, Text, search
+from msc_lib.coloring.builtin.search import Index, Ints, Text, search
 from msc_lib.coloring.builtin.symbols import SymbolReader
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.result import NO_CODE
 from msc_lib.parsed import ParsedNotes
 from msc_lib.text.key_index import UNKNOWN
+from msc_lib.text.numbering import renumber
 from msc_lib.text.tokens import CLAUSE, SPACE
 
 
@@ -30,35 +28,41 @@ class Matcher:
         self._punctuation = np.array([self._dictionary.symbols.get(chr(code), 0) for code in range(128)], np.int32)
 
     def find(self, notes: ParsedNotes) -> Mentions:
-        tables = self._dictionary.tables
+        tables, tokens = self._dictionary.tables, notes.tokens
         symbol, alone, doubtful = self._reader.read(notes)
-        may_be_wrap = (notes.boundary >= CLAUSE) & (notes.tokens.gap == SPACE)
-        text = Text(symbol, alone, notes.boundary, notes.mark_before, may_be_wrap, notes.note)
+        may_be_wrap = (notes.boundary >= CLAUSE) & (tokens.separator == SPACE)
+        text = Text(symbol, alone, notes.boundary, tokens.mark_before, may_be_wrap, notes.note)
         first, after, entry = search(tables, self._index, text)
 
-        ambiguous = np.flatnonzero(tables.senses[entry])
-        at, end = first[ambiguous], after[ambiguous]
-        marks = self._punctuation.take(np.array(notes.marks_around(at, end - 1)), mode="clip")
-        topics, topic = notes.topics_at(at)
-        cues = np.column_stack([*marks, self._symbols_of(topics)[topic]])
-        entry[ambiguous] = choose_senses(tables, self._index, text, at, end, entry[ambiguous], doubtful[at], cues)
-        first, after, entry = (column[entry != UNKNOWN] for column in (first, after, entry))
-        choose_sites(tables, text, first, entry)
-        side = take_in_sides(tables, text, first, after)
+        if len(ambiguous := tables.senses.take(entry).nonzero()[0]):
+            at, end, sense = first[ambiguous], after[ambiguous], entry[ambiguous]
+            cues = self._cues(notes, at, end)
+            choose_senses(tables.senses, self._index.cues, text, at, end, sense, doubtful[at], cues)
+            entry[ambiguous] = sense
+            first, after, entry = (column[entry != UNKNOWN] for column in (first, after, entry))
+        choose_sites(tables, text, first, entry, np.empty(tables.sites.shape[1]))
+        side = np.zeros(len(first), np.int8)
+        take_in_sides(tables.role, tables.side, symbol, notes.boundary, first, after, side)
 
-        entries, term = np.unique(entry, return_inverse=True)
-        codes, code = np.unique(np.append(NO_CODE, tables.code[entry, side]), return_inverse=True)
+        entries, term = renumber(entry, len(self._dictionary.terms))
+        code = tables.code[entry, side]
+        coded = (code != NO_CODE).nonzero()[0]
+        codes, code[coded] = renumber(code[coded], len(self._dictionary.codes))
         return Mentions(
             first=first,
             after=after,
-            kind=tables.kind[entry],
-            chapter=tables.chapter[entry],
-            score=tables.score[entry],
-            code=(code[1:] - 1).astype(np.int32),
-            codes=[self._dictionary.codes[each] for each in codes[1:].tolist()],
-            term=term.astype(np.int32),
+            kind=tables.kind.take(entry),
+            chapter=tables.chapter.take(entry),
+            score=tables.score.take(entry),
+            code=code,
+            codes=[self._dictionary.codes[each] for each in codes.tolist()],
+            term=term,
             terms=[self._dictionary.terms[each] for each in entries.tolist()],
         )
 
-    def _symbols_of(self, words: Sequence[str]) -> NDArray[np.int32]:
-        return np.array([self._dictionary.symbols.get(word, UNKNOWN_SYMBOL) for word in words], np.int32)
+    def _cues(self, notes: ParsedNotes, first: Ints, after: Ints) -> Ints:
+        """The symbols of the marks on both sides of these runs of tokens, and of their sections' topics."""
+        marks = self._punctuation.take([notes.mark_beside(first, -1), notes.mark_beside(after - 1, 1)], mode="clip")
+        topics, topic = notes.topics_at(first)
+        of_topic = [self._dictionary.symbols.get(topics[each], UNKNOWN_SYMBOL) for each in topic.tolist()]
+        return np.array([*marks, of_topic], np.int32)

@@ -56,19 +56,34 @@ class Text(NamedTuple):
 
 def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
     """The first token, the token after and the entry of each match, in order."""
-    after, problem = _best_problems(tables, index.problems, text)
+    size = len(text.symbol)
+    after, problem = np.empty(size, np.int32), np.full(size, UNKNOWN, np.int32)
+    keys, words = np.empty(_MOST_PARTIAL_MATCHES, np.uint64), np.empty(_MOST_PARTIAL_MATCHES, np.int64)
+    _best_problems(tables, index.problems, text, after, problem, np.zeros(size + 1, np.int32), keys, words)
     _add_coordinated(tables, index.problems, text, after, problem)
-    return _add_phrases(tables, index.phrases, text, after, problem)
+    matches = np.empty((3, size), np.int32)
+    count = _add_phrases(tables, index.phrases, text, after, problem, matches)
+    first, after, entry = matches[:, :count].copy()
+    return first, after, entry
 
 
-@njit(cache=True, nogil=True)
-def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints, Ints]:
-    """For each token, the problem that starts there in the best reading of all that follows: its end and its entry."""
+@njit(cache=True, nogil=True, _nrt=False)
+def _best_problems(
+    tables: Tables,
+    problems: Buckets,
+    text: Text,
+    after: Ints,
+    entry: Ints,
+    worth: Ints,
+    keys: NDArray[np.uint64],
+    words: NDArray[np.int64],
+) -> None:
+    """For each token, the problem that starts there in the best reading of all that follows: its end and its entry.
+
+    `worth` is that reading's. `keys` and `words` are room for the partial matches from one token.
+    """
     symbol, alone, boundary, mark, may_be_wrap, _ = text
     size, role, symbol_key = len(symbol), tables.role, tables.symbol_key
-    worth = np.zeros(size + 1, np.int64)
-    after, entry = np.zeros(size, np.int32), np.full(size, UNKNOWN, np.int32)
-    keys, words = np.empty(_MOST_PARTIAL_MATCHES, np.uint64), np.empty(_MOST_PARTIAL_MATCHES, np.int64)
     for start in range(size - 1, -1, -1):
         worth[start] = worth[start + 1]
         if alone[start] != UNKNOWN and (tables.kind[alone[start]] == PROBLEM or tables.senses[alone[start]]):
@@ -111,17 +126,20 @@ def _best_problems(tables: Tables, problems: Buckets, text: Text) -> tuple[Ints,
                         has_preposition and in_order and not tables.has_small_word[found]
                     ):
                         worth[start], after[start], entry[start] = value, last + 1, found
-    return after, entry
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _add_coordinated(tables: Tables, problems: Buckets, text: Text, after: Ints, entry: Ints) -> None:
     """Adds the problems that share words with a match: "back" in "back and neck pain", "gain" in "weight loss/gain"."""
     symbol, role, start = text.symbol, tables.role, 0
     while start < len(symbol):
-        end = start + 1 if entry[start] == UNKNOWN else after[start]
-        for near_end, far_end, step in ((start, end - 1, -1), (end - 1, start, 1)):
-            other = _coordinated_word(role, text, near_end, step) if end - start > 1 else UNKNOWN
+        if entry[start] == UNKNOWN or after[start] == start + 1:
+            start += 1
+            continue
+        end = after[start]
+        for step in (-1, 1):
+            near_end, far_end = (start, end - 1) if step < 0 else (end - 1, start)
+            other = _coordinated_word(role, text, near_end, step)
             if other == UNKNOWN or entry[other] != UNKNOWN:
                 continue
             key = tables.symbol_key[symbol[other]]
@@ -152,13 +170,15 @@ def _coordinated_word(role: NDArray[np.uint8], text: Text, token: int, step: int
     return UNKNOWN
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _add_phrases(
-    tables: Tables, phrases: Buckets, text: Text, problem_after: Ints, problem: Ints
-) -> tuple[Ints, Ints, Ints]:
-    """Goes through the text, and takes at each token the longest phrase that cuts no problem in two, or the problem."""
+    tables: Tables, phrases: Buckets, text: Text, problem_after: Ints, problem: Ints, matches: Ints
+) -> int:
+    """Goes through the text, and takes at each token the longest phrase that cuts no problem in two, or the problem.
+
+    It writes each one's first token, token after and entry down a column of `matches`, and gives their count.
+    """
     symbol, alone, boundary = text.symbol, text.alone, text.boundary
-    first, after, entry = np.empty((3, len(symbol)), np.int32)
     count = start = 0
     while start < len(symbol):
         end, found = (start + 1, alone[start]) if problem[start] == UNKNOWN else (problem_after[start], problem[start])
@@ -174,8 +194,7 @@ def _add_phrases(
                 # On the very same words, a problem beats a related term and loses to a non-problem.
                 if place != UNKNOWN and (last >= end or tables.kind[tables.phrase_entries[place]] == NOTHING):
                     end, found = last + 1, tables.phrase_entries[place]
-        if found != UNKNOWN:
-            first[count], after[count], entry[count] = start, end, found
-            count += 1
+        matches[0, count], matches[1, count], matches[2, count] = start, end, found
+        count += found != UNKNOWN
         start = end
-    return first[:count].copy(), after[:count].copy(), entry[:count].copy()
+    return count

@@ -1,6 +1,5 @@
 """Reads each token as a symbol of the vocabulary. Letter case decides what some words are: "AIDS", "aids"."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +11,16 @@ from msc_lib.parsed import ParsedNotes
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import UNKNOWN
 from msc_lib.text.speller import Speller
-from msc_lib.text.stop_list import STOP_LIST
+from msc_lib.text.stop_words import STOP_WORDS
 from msc_lib.text.tokens import SENTENCE
+from msc_lib.text.word_memo import WordMemo
 from msc_lib.text.words import Words
 
 _CASES = _LOWER_CASE, _CAPITALIZED, _MIXED_CASE, _IN_CAPITALS = range(4)  # "pvcs", "Pvcs", "PVCs", "PVCS"
 _LONGEST_SHORT_FORM = 5
 _SHORTEST_CORRECTED = 9  # a shorter word is too often one letter from another
 _WORDS_AROUND = 3
-_STOP_WORDS = Words.of([word for word in STOP_LIST if len(word) > 1])
+_UNKNOWN_WORD = (UNKNOWN_SYMBOL, UNKNOWN)
 
 
 class Symbols(NamedTuple):
@@ -33,45 +33,50 @@ class Symbols(NamedTuple):
 
 class SymbolReader:
     def __init__(self, dictionary: Dictionary) -> None:
-        self._dictionary = dictionary
-        self._row = lru_cache(maxsize=100_000)(self._look_up)
+        self._dictionary, self._given_names = dictionary, set(dictionary.given_names)
         self._speller = Speller(Words.of(dictionary.often_misspelled))
+        self._rows = WordMemo(self._read_words)
 
     def read(self, notes: ParsedNotes) -> Symbols:
-        tokens, words = notes.tokens, notes.tokens.words
-        rows = self._rows(words)
-        unknown = np.flatnonzero((rows[:, 0, 0] == UNKNOWN_SYMBOL) & (np.diff(words.bounds) >= _SHORTEST_CORRECTED))
-        if len(unknown):
-            rows[unknown] = self._rows(self._speller.correct(words.take(unknown), np.ones(len(unknown), np.bool_), 0))
-        is_plain_word = (np.diff(words.bounds) > _LONGEST_SHORT_FORM) | (_STOP_WORDS.find(words) != UNKNOWN)
-        case = np.where(
-            tokens.capitals == tokens.end - tokens.start, np.uint8(_IN_CAPITALS), tokens.capitals.clip(0, 2)
-        )
-        found = Symbols(
-            *_read_tokens(rows, tokens.word, case, is_plain_word, notes.boundary, self._dictionary.tables.senses)
-        )
-        found.symbol[notes.is_name], found.alone[notes.is_name] = UNKNOWN_SYMBOL, UNKNOWN
+        tokens, words, size = notes.tokens, notes.tokens.words, len(notes.tokens.word)
+        is_stop_word = (STOP_WORDS.find(words) != UNKNOWN) & (words.lengths > 1)
+        is_plain_word = (words.lengths > _LONGEST_SHORT_FORM) | is_stop_word
+        case = np.minimum(tokens.capitals, _MIXED_CASE)
+        case[tokens.capitals == tokens.end - tokens.start] = _IN_CAPITALS
+        found = Symbols(np.empty(size, np.int32), np.empty(size, np.int32), np.zeros(size, np.bool_))
+        senses = self._dictionary.tables.senses
+        _read_tokens(self._rows(words), tokens.word, case, is_plain_word, notes.boundary, senses, *found)
+        found.symbol[notes.names], found.alone[notes.names] = UNKNOWN_SYMBOL, UNKNOWN
         return found
 
-    def _rows(self, words: Words) -> NDArray[np.int32]:
+    def _read_words(self, words: Words) -> NDArray[np.int32]:
         """Words x cases x (symbol, entry)."""
-        return np.frombuffer(bytearray().join(map(self._row, words.strings)), np.int32).reshape(-1, len(_CASES), 2)
+        rows = list(map(self._look_up, words.strings))
+        unknown = np.array([row[0] == UNKNOWN_SYMBOL for row in rows], np.bool_)
+        corrected = self._speller.correct(words, unknown, _SHORTEST_CORRECTED)
+        for word in (corrected.hashes != words.hashes).nonzero()[0].tolist():
+            rows[word] = self._look_up(corrected.strings[word])
+        return np.array(rows, np.int32).reshape(-1, len(_CASES), 2)
 
-    def _look_up(self, word: str) -> bytes:
-        symbols, single_words = self._dictionary.symbols, self._dictionary.single_words
-        lower = known_spelling(word, symbols)
-        capitalized = None if word in self._dictionary.given_names else lower
-        mixed = next((each for each in (word.upper(), word.removesuffix("s").upper()) if each in symbols), lower)
+    def _look_up(self, word: str) -> tuple[int, ...]:
+        symbols, upper = self._dictionary.symbols, word.upper()
+        lower = self._meaning(known_spelling(word, symbols))
+        capitalized = _UNKNOWN_WORD if word in self._given_names else lower
+        if upper in symbols:
+            return lower + capitalized + 2 * self._meaning(upper)
+        mixed = self._meaning(upper[:-1]) if word.endswith("s") and upper[:-1] in symbols else lower
         # A short form keeps the "s" of its plural in lower case: "PDS" is a suture, and no plural of "PD".
-        in_capitals = word.upper() if word.upper() in symbols else word if len(word) < _LONGEST_SHORT_FORM else lower
-        row = []
-        for spelling in (lower, capitalized, mixed, in_capitals):
-            symbol = symbols.get(spelling or "", UNKNOWN_SYMBOL)
-            row += [symbol, single_words.get(spelling or "", single_words.get(f"#{symbol}", UNKNOWN))]
-        return np.array(row, np.int32).tobytes()
+        return lower + capitalized + mixed + (self._meaning(word) if len(word) < _LONGEST_SHORT_FORM else lower)
+
+    def _meaning(self, spelling: str | None) -> tuple[int, int]:
+        """Its symbol, and its entry as a wording of one word."""
+        symbols, single_words = self._dictionary.symbols, self._dictionary.single_words
+        if spelling is None or spelling not in symbols:
+            return _UNKNOWN_WORD
+        return symbols[spelling], single_words.get(spelling, single_words.get(f"#{symbols[spelling]}", UNKNOWN))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _read_tokens(
     rows: NDArray[np.int32],
     word: NDArray[np.int32],
@@ -79,13 +84,14 @@ def _read_tokens(
     is_plain_word: NDArray[np.bool_],
     boundary: NDArray[np.uint8],
     senses: NDArray[np.int32],
-) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.bool_]]:
-    symbol, alone = np.empty(len(word), np.int32), np.empty(len(word), np.int32)
-    doubtful = np.zeros(len(word), np.bool_)
+    symbol: NDArray[np.int32],
+    alone: NDArray[np.int32],
+    doubtful: NDArray[np.bool_],
+) -> None:
     for token in range(len(word)):
         its = word[token]
         symbol[token], alone[token] = rows[its, case[token], 0], rows[its, case[token], 1]
-        if case[token] != _IN_CAPITALS or symbol[token] == rows[its, _LOWER_CASE, 0]:
+        if (case[token] != _IN_CAPITALS) | (symbol[token] == rows[its, _LOWER_CASE, 0]):
             continue
         # Where the plain words around it are in capitals too, its own say nothing: "USES HEARING AIDS".
         in_capitals = others = 0
@@ -99,4 +105,3 @@ def _read_tokens(
             doubtful[token] = alone[token] != UNKNOWN and senses[alone[token]] > 0
             symbol[token] = rows[its, _LOWER_CASE, 0]
             alone[token] = alone[token] if doubtful[token] else rows[its, _LOWER_CASE, 1]
-    return symbol, alone, doubtful

@@ -1,4 +1,4 @@
-"""Reads the vocabulary's sources: our own files, and ICD-10-CM's tabular list. docs/vocabulary.md has the format."""
+"""Reads the vocabulary's sources: our own files, and ICD-10-CM's tabular list. README.md has the format."""
 
 import re
 import tomllib

@@ -15,7 +15,8 @@ from msc_lib.text.batch import TextBatch
 from msc_lib.text.compiled import njit
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.tokens import tokenize
-from msc_lib.text.words import extend_hash
+from msc_lib.text.word_memo import WordMemo
+from msc_lib.text.words import Words, extend_hash
 
 _LONGEST_SHORT_FORM = 3  # letters: longer ones seldom have a second meaning
 
@@ -42,28 +43,29 @@ class BilledChapters:
 
         A name keeps its code. A short form loses it, since it means something else there: "DM" is myotonic dystrophy.
         """
-        index, chapters = self._index
-        billed = chapters[index.find(_keys_of(known.terms))][known.term]
+        if not len(self.keys):
+            return known
+        terms = Words.of(known.terms)
+        billed = self._chapters_of(terms).take(known.term)
         moved = (billed >= 0) & (billed != known.chapter) & (known.kind == PROBLEM)
-        is_short = np.array([len(term) <= _LONGEST_SHORT_FORM for term in known.terms], np.bool_)[known.term]
+        is_short = (terms.lengths <= _LONGEST_SHORT_FORM).take(known.term)
         code = np.where(moved & is_short, np.int32(NO_CODE), known.code)
         return replace(known, chapter=np.where(moved, billed, known.chapter), code=code)
 
     @cached_property
-    def _index(self) -> tuple[KeyIndex, NDArray[np.int8]]:
-        """An unknown key is found at -1, so the last chapter is for that."""
-        return KeyIndex(self.keys), np.append(self.chapter, np.int8(NO_CHAPTER))
+    def _chapters_of(self) -> WordMemo[np.int8]:
+        index, chapters = KeyIndex(self.keys), np.append(self.chapter, np.int8(NO_CHAPTER))  # UNKNOWN takes the last
+        return WordMemo(lambda terms: chapters[index.find(_keys_of(terms.strings))])
 
 
 def _keys_of(terms: Sequence[str]) -> NDArray[np.uint64]:
-    tokens = tokenize(TextBatch(terms))
-    return _chain(tokens.words.hashes[tokens.word], tokens.bounds)
+    tokens, keys = tokenize(TextBatch(terms)), np.zeros(len(terms), np.uint64)
+    _chain(tokens.words.hashes[tokens.word], tokens.bounds, keys)
+    return keys
 
 
-@njit(cache=True, nogil=True)
-def _chain(hashes: NDArray[np.uint64], bounds: NDArray[np.int64]) -> NDArray[np.uint64]:
-    keys = np.zeros(len(bounds) - 1, np.uint64)
+@njit(cache=True, nogil=True, _nrt=False)
+def _chain(hashes: NDArray[np.uint64], bounds: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
     for row in range(len(keys)):
         for at in range(bounds[row], bounds[row + 1]):
             keys[row] = hashes[at] if at == bounds[row] else extend_hash(keys[row], hashes[at])
-    return keys

@@ -27,13 +27,16 @@ from msc_lib.coloring.evidence.shape import (
 from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.linear import Floats, linear
 from msc_lib.coloring.settings import NetworkSettings
-from msc_lib.coloring.subwords import Subwords
 from msc_lib.text.compiled import njit
 from msc_lib.text.tokens import PAUSE
+from msc_lib.text.word_memo import WordMemo
 from msc_lib.text.words import Words
 
 _NEGLIGIBLE = FLOOR - 2  # a weaker logit adds under 2% of what pooling starts from
 _ZERO = np.float32(0)  # a plain 0 would make numba compute in double precision
+# The columns of what the word stage says of a word.
+_EVIDENCE, _TOPICS, _FEATURES = slice(CHAPTER_COUNT), slice(CHAPTER_COUNT, -FEATURES), slice(-FEATURES, None)
+_MOST_REMEMBERED = 100_000  # words, of 200 bytes each
 
 
 @dataclass(frozen=True)
@@ -76,36 +79,46 @@ class ForwardPass:
         hidden_bias = (tensors["hidden.bias"] + before[:, None] + after).reshape(-1, HIDDEN).copy()
         self._phrase_weights = _PhraseWeights(hidden_bias, tensors["mixing.weight"], tensors["mixing.bias"])
         self._negation_cost = np.abs(tensors[NEGATION_COST][0])
+        self._described = WordMemo(self._word_stage, _MOST_REMEMBERED)
 
     def __call__(self, words: Words, tokens: NetworkInput) -> Logits:
         settings = self._settings
-        subwords = self.lexicon.read(words, settings)
-        evidence, features = self._word_stage(subwords)
+        described = np.zeros((len(words) + 1, 2 * CHAPTER_COUNT + FEATURES), np.float32)  # the last word is padding
+        described[:-1] = self._described(words)
+        evidence, topics, features = described[:, _EVIDENCE], described[:, _TOPICS], described[:, _FEATURES]
 
         # Most tokens are far from any evidence, and keep a negligible logit.
         has_evidence = (features[:, -1] >= settings.least_evidence * EVIDENCE_SCALE).take(tokens.word)
-        at = np.flatnonzero(_within_reach(has_evidence, tokens.boundary) | (tokens.name_chapter >= 0))
+        at = (_within_reach(has_evidence, tokens.boundary) | (tokens.name_chapter >= 0)).nonzero()[0]
         rows, windows = self._word_rows(evidence, features), tokens.windows(at, padding=len(words))
-        logits = _phrase_stage(self._phrase_weights, rows, windows, tokens.boundary_pairs(at))
-        chapter, logit = _choose_chapters(logits, at, tokens.name_chapter)
+        logits = np.empty((len(at), CHAPTER_COUNT), np.float32)
+        hidden, shares = np.empty(HIDDEN, np.float32), np.empty(WINDOW + 1, np.float32)
+        _phrase_stage(self._phrase_weights, rows, windows, tokens.boundary_pairs(at), hidden, shares, logits)
+        chapter, logit = np.zeros(len(tokens.word), np.int8), np.full(len(tokens.word), _NEGLIGIBLE, np.float32)
+        _choose_chapters(logits, at, tokens.name_chapter, chapter, logit)
 
-        pooled = _note_stage(logits, at, tokens, self._negation_cost, settings.pooling_sharpness)
-        topics = self.lexicon.topics.look_up(subwords.whole_words())
-        topic = _mean_topics(topics, tokens, settings.topic_prior_words)
-        return Logits(chapter, logit, pooled, topic, (features[:, TITLE_SHARE] / 2).astype(np.float32))
+        topic, sharpness = (
+            np.zeros((len(tokens.note_bounds) - 1, CHAPTER_COUNT), np.float32),
+            settings.pooling_sharpness,
+        )
+        _mean_topics(topics.copy(), tokens, settings.topic_prior_words, topic)
+        sums = np.full(topic.shape, np.exp(sharpness * FLOOR))
+        _note_stage(logits, at, tokens, self._negation_cost, sharpness, sums)
+        pooled = (np.log(sums) / sharpness).astype(np.float32)
+        return Logits(chapter, logit, pooled, topic, features[:-1, TITLE_SHARE] / np.float32(2))
 
-    def _word_stage(self, subwords: Subwords) -> tuple[Floats, Floats]:
-        """Each word's evidence for the chapters, from ICD and from training, and what the phrase stage sees of it."""
+    def _word_stage(self, words: Words) -> Floats:
+        """Each word's evidence for the chapters, from ICD and from training, its topics, and its features."""
+        subwords = self.lexicon.read(words, self._settings)
         (prior, traits), learned = self.lexicon.describe(subwords, self._settings), self._learned.look_up(subwords)
-        evidence = prior + learned[:, :CHAPTER_COUNT]
+        evidence, topics = prior + learned[:, :CHAPTER_COUNT], self.lexicon.topics.look_up(subwords.whole_words())
         strongest = np.maximum(evidence.max(axis=1), 0) * np.float32(EVIDENCE_SCALE)
-        return evidence, np.column_stack([learned[:, CHAPTER_COUNT:], traits, strongest])
+        return np.column_stack([evidence, topics, learned[:, CHAPTER_COUNT:], traits, strongest])
 
     def _word_rows(self, evidence: Floats, features: Floats) -> _WordRows:
-        evidence, features = (np.pad(each, ((0, 1), (0, 0))) for each in (evidence, features))
         hidden = linear(features, self._hidden_weight, np.zeros(WINDOW * HIDDEN, np.float32))
         least_change = np.where(features[:, TITLE_SHARE] > WHOLE_TITLE, -self._settings.most_lowering, -np.inf)
-        return _WordRows(evidence, hidden.reshape(-1, WINDOW, HIDDEN), least_change.astype(np.float32))
+        return _WordRows(evidence.copy(), hidden.reshape(-1, WINDOW, HIDDEN), least_change.astype(np.float32))
 
 
 def _within_reach(chosen: NDArray[np.bool_], boundary: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -118,14 +131,21 @@ def _within_reach(chosen: NDArray[np.bool_], boundary: NDArray[np.uint8]) -> NDA
     return chosen
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"})
+@njit(cache=True, nogil=True, _nrt=False, fastmath={"contract", "reassoc", "nsz"})
 def _phrase_stage(
-    weights: _PhraseWeights, words: _WordRows, windows: NDArray[np.int64], boundary_pairs: NDArray[np.uint8]
-) -> Floats:
-    """Tokens x chapters: each token's own evidence, plus a learned share of the evidence of each word in its window."""
+    weights: _PhraseWeights,
+    words: _WordRows,
+    windows: NDArray[np.int64],
+    boundary_pairs: NDArray[np.uint8],
+    hidden: Floats,
+    shares: Floats,
+    logits: Floats,
+) -> None:
+    """A token's `logits` are its own evidence, plus a learned share of the evidence of each word in its window.
+
+    `hidden` and `shares` are room for one token's layers.
+    """
     (hidden_bias, mixing, mixing_bias), (evidence, hidden_of_word, least_change) = weights, words
-    logits = np.empty((len(boundary_pairs), evidence.shape[1]), np.float32)
-    hidden, shares = np.empty(mixing.shape[1], np.float32), np.empty(len(mixing), np.float32)
     for token, pair in enumerate(boundary_pairs):
         for unit in range(len(hidden)):
             hidden[unit] = hidden_bias[pair, unit]
@@ -144,15 +164,13 @@ def _phrase_stage(
             for place in range(WINDOW):
                 change += shares[place] * max(evidence[np.uint64(windows[place, token]), chapter], _ZERO)
             logits[token, chapter] = evidence[own, chapter] + max(change, least_change[own]) + np.float32(RESTING_LOGIT)
-    return logits
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _choose_chapters(
-    logits: Floats, at: NDArray[np.intp], name_chapter: NDArray[np.int8]
-) -> tuple[NDArray[np.int8], Floats]:
-    """Every token's chapter and logit. In a known name, a token's best logit moves to the name's chapter, in place."""
-    chapter, logit = np.zeros(len(name_chapter), np.int8), np.full(len(name_chapter), _NEGLIGIBLE, np.float32)
+    logits: Floats, at: NDArray[np.intp], name_chapter: NDArray[np.int8], chapter: NDArray[np.int8], logit: Floats
+) -> None:
+    """The `chapter` and `logit` of the tokens `at`. In a known name, the best logit moves to the name's chapter."""
     for row, token in enumerate(at):
         best, highest = 0, logits[row, 0]
         for each in range(1, CHAPTER_COUNT):
@@ -160,18 +178,21 @@ def _choose_chapters(
             highest = max(highest, logits[row, each])
         if name_chapter[token] >= 0:
             best = name_chapter[token]
-            logits[row] = _NEGLIGIBLE
-            logits[row, best] = highest
+            for each in range(CHAPTER_COUNT):
+                logits[row, each] = highest if each == best else _NEGLIGIBLE
         chapter[token], logit[token] = best, highest
-    return chapter, logit
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _note_stage(
-    logits: Floats, at: NDArray[np.intp], tokens: NetworkInput, negation_cost: np.float32, sharpness: float
-) -> Floats:
-    """Notes x chapters: the log-sum-exp of the logits of the tokens `at`. A negated token counts for less."""
-    sums = np.full((len(tokens.note_bounds) - 1, CHAPTER_COUNT), np.exp(sharpness * FLOOR))
+    logits: Floats,
+    at: NDArray[np.intp],
+    tokens: NetworkInput,
+    negation_cost: np.float32,
+    sharpness: float,
+    sums: NDArray[np.float64],
+) -> None:
+    """Adds the exponentials of the logits of the tokens `at` to their notes' `sums`. A negated one counts for less."""
     note, bounds, negated = 0, tokens.note_bounds, tokens.negated
     for row, token in enumerate(at):
         while token >= bounds[note + 1]:
@@ -180,16 +201,13 @@ def _note_stage(
         for chapter in range(CHAPTER_COUNT):
             if logits[row, chapter] > _NEGLIGIBLE:
                 sums[note, chapter] += np.exp(np.float32(sharpness * min(logits[row, chapter] - cost, CEILING)))
-    return np.asarray(np.log(sums) / sharpness, np.float32)
 
 
-@njit(cache=True, nogil=True)
-def _mean_topics(topics: Floats, tokens: NetworkInput, prior_words: int) -> Floats:
+@njit(cache=True, nogil=True, _nrt=False)
+def _mean_topics(topics: Floats, tokens: NetworkInput, prior_words: int, means: Floats) -> None:
     bounds = tokens.note_bounds
-    means = np.zeros((len(bounds) - 1, topics.shape[1]), np.float32)
     for note in range(len(means)):
         share = np.float32(1 / (bounds[note + 1] - bounds[note] + prior_words))
         for word in tokens.word[bounds[note] : bounds[note + 1]]:
             for chapter in range(CHAPTER_COUNT):
                 means[note, chapter] += share * topics[np.uint64(word), chapter]
-    return means

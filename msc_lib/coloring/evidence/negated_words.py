@@ -17,14 +17,15 @@ def find_negated(notes: ParsedNotes, known: Mentions) -> NDArray[np.bool_]:
     Before training, any word outside the vocabulary may be the site's name for a problem, so each is asked about.
     """
     tokens, problems = notes.tokens, known.take(known.kind == PROBLEM)
-    length = is_content(tokens.words)[tokens.word].astype(np.int32)
-    length[problems.tokens()] = 0
+    inside = problems.tokens()
+    length = is_content(tokens.words).take(tokens.word).astype(np.int32)
+    length[inside] = 0
     length[problems.first] = problems.after - problems.first
-    first = np.flatnonzero(length)
-    is_problem = np.zeros(len(first), np.bool_)
-    is_problem[np.searchsorted(first, problems.first)] = True
-    assertion = find_assertions(notes, first, first + length[first], is_problem)
+    first = (length > 0).nonzero()[0]
+    is_problem = np.zeros(len(length), np.bool_)
+    is_problem[problems.first] = True
+    assertion = find_assertions(notes, first, first + length[first], is_problem[first])
     negated = np.zeros(len(length), np.bool_)
     negated[first] = (assertion != PRESENT) & (assertion != POSSIBLE)
-    negated[problems.tokens()] = np.repeat(negated[problems.first], problems.after - problems.first)
+    negated[inside] = negated[problems.first].repeat(problems.after - problems.first)
     return negated

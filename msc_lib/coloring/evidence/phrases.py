@@ -32,8 +32,9 @@ class Phrases:
 
 def color_phrases(notes: ParsedNotes, logits: Logits, scale: Scale, settings: PhraseSettings) -> Phrases:
     """A phrase has the chapter of its head, which names the diagnosis: "laceration" in "bladder laceration"."""
-    tokens, margin = notes.tokens, logits.token - np.array(scale.cutoffs, np.float32)[logits.chapter]
-    at = np.flatnonzero((margin >= 0) & (_NEVER_COLORED.find(tokens.words) == UNKNOWN)[tokens.word])
+    tokens, margin = notes.tokens, logits.token - np.array(scale.cutoffs, np.float32).take(logits.chapter)
+    at = (margin >= 0).nonzero()[0]
+    at = at[(_NEVER_COLORED.find(tokens.words) == UNKNOWN)[tokens.word[at]]]
     word, own, logit = tokens.word[at], logits.chapter[at], logits.token[at]
     share = logits.title_share[word]
     is_diagnosis = ((share > settings.partial_share) | (share == 0)) & ~tokens.words.is_number[word]

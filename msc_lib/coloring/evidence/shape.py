@@ -30,10 +30,8 @@ NEGATION_COST = "denial_cost"  # the name under which models store that weight
 
 def name_chapters(known: Mentions, token_count: int) -> NDArray[np.int8]:
     """For each token of a name of several words, its chapter: "acute kidney injury" says nothing of Injury."""
-    names = known.take((known.kind == PROBLEM) & (known.after - known.first > 1))
-    chapter = np.full(token_count, NO_CHAPTER, np.int8)
-    chapter[names.tokens()] = np.repeat(names.chapter, names.after - names.first)
-    return chapter
+    is_name = (known.kind == PROBLEM) & (known.after - known.first > 1)
+    return known.of_tokens(np.where(is_name, known.chapter, np.int8(NO_CHAPTER)), token_count, NO_CHAPTER)
 
 
 class NetworkInput(NamedTuple):

@@ -45,21 +45,30 @@ class Table:
 
     def look_up(self, subwords: Subwords) -> NDArray[np.float32]:
         """For each word, the sum of its keys' rows over the root of their number. An unknown key's row is zero."""
-        rows = self._index.find(subwords.keys)
-        return _add_rows(self.rows, self.steps, rows, subwords.bounds)
+        sums, total = (
+            np.empty((len(subwords.bounds) - 1, len(self.steps)), np.float32),
+            np.empty_like(self.steps, np.int32),
+        )
+        _add_rows(self.rows, self.steps, self._index.find(subwords.keys), subwords.bounds, total, sums)
+        return sums
 
     @cached_property
     def _index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _add_rows(
-    rows: NDArray[np.int8], steps: NDArray[np.float32], found: NDArray[np.int32], bounds: NDArray[np.int64]
-) -> NDArray[np.float32]:
-    sums, total = np.empty((len(bounds) - 1, len(steps)), np.float32), np.empty(len(steps), np.int32)
+    rows: NDArray[np.int8],
+    steps: NDArray[np.float32],
+    found: NDArray[np.int32],
+    bounds: NDArray[np.int64],
+    total: NDArray[np.int32],
+    sums: NDArray[np.float32],
+) -> None:
     for word in range(len(sums)):
-        total[:] = 0
+        for column in range(len(total)):
+            total[column] = 0
         for row in found[bounds[word] : bounds[word + 1]]:
             if row != UNKNOWN:
                 for column in range(len(total)):
@@ -67,4 +76,3 @@ def _add_rows(
         scale = np.float32(1 / np.sqrt(bounds[word + 1] - bounds[word]))
         for column in range(len(total)):
             sums[word, column] = np.float32(total[column]) * steps[column] * scale
-    return sums
