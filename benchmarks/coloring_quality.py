@@ -34,7 +34,7 @@ from msc_lib.coloring.evaluation.chapters import calibration_error
 from msc_lib.icd.chapters import CHAPTER_RANGES, CHAPTERS
 from msc_lib.icd.codes import chapter_of
 from msc_lib.render.jsonl import render_lines
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 
 CORPORA = ("pubmed-diseases", "codiesp-en", "codiesp-es")
 COLUMNS = [
@@ -48,11 +48,13 @@ Prediction = tuple[list[dict[str, Any]], np.ndarray]  # what `msc annotate --for
 
 def read_folder(folder: Path) -> tuple[list[str], list[str], np.ndarray]:
     """Each note's id, its text, and the chapters that its admission was billed for."""
-    source = CsvSource([folder])
+    source = FileSource([folder])
     notes = pa.Table.from_batches(source.notes()).to_pydict()
     rows = pa.Table.from_batches(source.diagnoses()).to_pylist()
-    billed = {(row["hadm_id"], chapter_of(row["icd_code"], row["icd_version"])) for row in rows}
-    chapters = [[(admission, chapter) in billed for chapter in range(len(CHAPTERS))] for admission in notes["hadm_id"]]
+    billed = {(row["encounter_id"], chapter_of(row["code"], row["icd_version"])) for row in rows}
+    chapters = [
+        [(admission, chapter) in billed for chapter in range(len(CHAPTERS))] for admission in notes["encounter_id"]
+    ]
     return notes["note_id"], notes["text"], np.array(chapters)
 
 

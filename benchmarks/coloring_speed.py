@@ -24,7 +24,7 @@ from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.serving import Colorer, open_colorer
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.models.files import Model
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.sources.source import BATCH_BYTES
 from msc_lib.steps.colorer.preprocess import preprocess
 from msc_lib.steps.colorer.sample import read_bags
@@ -55,7 +55,7 @@ def best_seconds(works: dict[str, Callable[[], object]]) -> dict[str, float]:
 def coded_bags() -> dict[str, Bags]:
     with tempfile.TemporaryDirectory() as scratch:
         work = Workspace(FolderStore(Path(scratch)), "work")
-        extract_notes(CsvSource([corpora_folder() / name / "train" for name in CODED_CORPORA]), work, "colorer", {})
+        extract_notes(FileSource([corpora_folder() / name / "train" for name in CODED_CORPORA]), work, "colorer", {})
         bags = {}
         for params in (ColorerParams(refit=True), ColorerParams(preset="paper", refit=True)):
             preprocess(work, params)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msc_lib
 from benchmarks.texts import corpora_folder, corpus_texts
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 
 NOTES_PER_ADMISSION = 35
 CASES_PER_ADMISSION = 3
@@ -21,7 +21,7 @@ Case = tuple[str, list[tuple[str, int]]]  # a text, and its codes with their ver
 
 
 def coded_cases() -> list[Case]:
-    source = CsvSource([corpora_folder() / name / "train" for name in ("codiesp-en", "pubmed-diseases")])
+    source = FileSource([corpora_folder() / name / "train" for name in ("codiesp-en", "pubmed-diseases")])
     codes = defaultdict(list)
     for row in (row for batch in source.diagnoses() for row in batch.to_pylist()):
         codes[row["source"], row["encounter_id"]].append((row["code"], row["icd_version"]))
@@ -32,7 +32,7 @@ def coded_cases() -> list[Case]:
 @cache
 def dense_cases() -> list[Case]:
     """mtsamples has no codes, so a report is billed for the diagnoses that the built-in models find most often."""
-    source, nlp = CsvSource([corpora_folder() / "mtsamples" / "train"]), msc_lib.load()
+    source, nlp = FileSource([corpora_folder() / "mtsamples" / "train"]), msc_lib.load()
     notes = (note for batch in source.notes() for note in batch.to_pylist())
     cases = []
     for note in nlp.pipe(note["text"] for note in notes if note["category"] in DENSE_CATEGORIES):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from msc_lib.models.files import Kind, Model
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.steps.local import train_from_source
 from msc_lib.store.model_folder import read_model
 from msc_lib.store.object_store import FolderStore
@@ -13,5 +13,5 @@ from msc_lib.store.object_store import FolderStore
 
 def train_model(kind: Kind, folder: Path, **params: Any) -> Model:
     with tempfile.TemporaryDirectory() as out:
-        train_from_source(kind, CsvSource([folder]), Path(out), params)
+        train_from_source(kind, FileSource([folder]), Path(out), params)
         return read_model(FolderStore(Path(out)), kind)

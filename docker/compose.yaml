@@ -28,6 +28,8 @@ x-airflow: &airflow
     AIRFLOW_CONN_MSC_RESULTS: postgresql://results_owner:${RESULTS_DB_PASSWORD:?run docker/write-env.sh}@postgres:5432/results
     AIRFLOW_CONN_MSC_STORE: http://msc:${STORE_PASSWORD:?run docker/write-env.sh}@minio:9000?bucket=msc
     # Passed on where .env sets them.
+    MSC_SOURCE_MAPPING:
+    MSC_OMOP_SCHEMA:
     MSC_MIMIC3_SCHEMA:
     MSC_MIMIC4_NOTE_SCHEMA:
     MSC_MIMIC4_HOSP_SCHEMA:

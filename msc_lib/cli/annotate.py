@@ -23,7 +23,7 @@ _MODELS_HELP = (
 
 
 def annotate(
-    paths: Annotated[list[Path], typer.Argument(help=".txt notes (UTF-8), MIMIC CSV files, or folders of either.")],
+    paths: Annotated[list[Path], typer.Argument(help="Notes (.txt, .html, .rtf), CSV or Parquet tables, or folders.")],
     models: Annotated[str | None, typer.Option(help=_MODELS_HELP)] = None,
     output_format: Annotated[Literal["terminal", "jsonl", "html"], typer.Option("--format")] = "terminal",
 ) -> None:

@@ -45,10 +45,10 @@ def down() -> None:
 
 def load(
     paths: Annotated[
-        list[Path], typer.Argument(exists=True, help="MIMIC-III or MIMIC-IV CSV files, plain or .gz, or their folders.")
+        list[Path], typer.Argument(exists=True, help="CSV or Parquet files of notes and diagnoses, or their folders.")
     ],
 ) -> None:
-    """Add MIMIC CSV files to the embedded source database.
+    """Add notes and diagnoses from files to the embedded source database.
 
     Rows that are there already are left alone, and a load that fails leaves nothing behind. The first load drops the
     demo's sample notes, with the models and results that were made from them.
@@ -76,10 +76,11 @@ def load(
         )
     for file in files:
         known = f", {file.rows - file.added:,} were there already" if file.added < file.rows else ""
-        name = spell_out_controls(file.path.name)
-        typer.echo(f"{name}: {file.added:,} rows added to {file.table.schema}.{file.table.name}{known}")
-    if not any(file.rows for file in files if file.table.holds_notes):
-        typer.echo("These files have no notes. Load them too (the public demo of MIMIC has none).", err=True)
+        forgotten = f", {file.forgotten:,} of forgotten patients were left out" if file.forgotten else ""
+        name = spell_out_controls(", ".join(path.name for path in file.paths))
+        typer.echo(f"{name}: {file.added:,} rows added to {file.table.place}{known}{forgotten}")
+    if not any(file.rows for file in files if file.table.holds == "notes"):
+        typer.echo("These files have no notes. Load those too, unless you already have.", err=True)
 
 
 def migrate(

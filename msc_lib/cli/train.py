@@ -11,7 +11,7 @@ from msc_lib.errors import MscError
 
 def train(
     kind: Literal["colorer", "sections"],
-    paths: Annotated[list[Path], typer.Argument(help="MIMIC CSV files, plain or .gz, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(help="CSV or Parquet files of notes and diagnoses, or their folders.")],
     out: Annotated[Path, typer.Option(help="The model goes to OUT/colorer or OUT/sections, replacing one there.")],
     preset: Literal["default", "paper"] = "default",
     refit: Annotated[bool, typer.Option("--refit", help="End by training on every note, for a small corpus.")] = False,
@@ -20,10 +20,10 @@ def train(
         list[str] | None, typer.Option("--param", "-p", metavar="NAME=VALUE", help="A model setting of the DAG's form.")
     ] = None,
 ) -> None:
-    """Train a model from CSV files, with no service running."""
+    """Train a model from files, with no service running."""
     from msc_lib.cli.params import parse_options
     from msc_lib.models.gate import BASELINE, headline
-    from msc_lib.sources.csv_source import CsvSource
+    from msc_lib.sources.file_source import FileSource
     from msc_lib.steps.local import train_from_source
     from msc_lib.steps.params import filled_in, json_schemas
     from msc_lib.steps.pipelines import MODEL_PARAMS
@@ -32,7 +32,7 @@ def train(
     options = {"preset": preset, "refit": refit, "seed": seed}
     schemas = {name: schema for name, schema in json_schemas(MODEL_PARAMS[kind]).items() if name not in options}
     values = options | filled_in(parse_options(param or [], schemas))
-    source = CsvSource(paths)
+    source = FileSource(paths)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -31,6 +31,10 @@ def diagnosis_titles(version: int) -> list[Description]:
     return [Description(f"{version}:{code}", chapter_of(code, version), text) for code, text in rows]
 
 
+def billable_codes(version: int) -> set[str]:
+    return {code for code, _ in _read(_DIAGNOSIS_FILES[version][0])}
+
+
 def procedure_titles() -> list[str]:
     return [text for _, text in _read(f"{_ICD9_FOLDER}/CMS32_DESC_LONG_SG.txt")]
 

@@ -6,7 +6,7 @@ from psycopg2.extras import Json
 
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction
-from msc_lib.sources.database_source import SourceSchemas
+from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.store.object_store import ObjectStore
 from msc_lib.store.workspace import Counts
 

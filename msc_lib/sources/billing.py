@@ -9,12 +9,9 @@ from numpy.typing import NDArray
 
 from msc_lib.icd.codes import UNMAPPED, chapter_of, normalize_code
 from msc_lib.icd.leading_zeros import refuse_lost_zeros
-from msc_lib.sources.source import Source
+from msc_lib.sources.source import Source, unique_key
 
-
-def unique_key(ids: pa.Array, mimic: pa.Array) -> pa.Array:
-    """One number for a patient or an admission, whichever MIMIC its id is from."""
-    return pc.add(pc.multiply(ids, 2), pc.cast(pc.equal(mimic, 4), pa.int64()))
+_ENCOUNTERS = pa.schema({"admission": pa.int64(), "source": pa.string(), "encounter_id": pa.string()})
 
 
 @dataclass(frozen=True)
@@ -37,22 +34,28 @@ def read_billing(source: Source) -> Billing:
     id_of_code: dict[str, int] = {}
     keys: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
     code_ids: list[NDArray[np.int32]] = [np.empty(0, np.int32)]
+    encounters = [_ENCOUNTERS.empty_table()]
     for batch in source.diagnoses():
         # A row with no code says nothing: an admission with only such rows has no labels, not "no chapters".
-        coded = pc.and_(batch["hadm_id"].is_valid(), pc.not_equal(pc.utf8_trim_whitespace(batch["icd_code"]), ""))
-        rows = batch.filter(coded)
-        versions = pc.cast(rows["icd_version"].fill_null(0), pa.string())
-        spelled = pc.binary_join_element_wise(versions, rows["icd_code"], ":").dictionary_encode()
+        # Nor does one of another system, such as a problem list's SNOMED code.
+        is_icd = pc.and_(batch["encounter_id"].is_valid(), batch["icd_version"].is_valid())
+        rows = batch.filter(pc.and_(is_icd, pc.not_equal(pc.utf8_trim_whitespace(batch["code"]), "")))
+        versions = pc.cast(rows["icd_version"], pa.string())
+        spelled = pc.binary_join_element_wise(versions, rows["code"], ":").dictionary_encode()
         names = (
             f"{name.partition(':')[0]}:{normalize_code(name.partition(':')[2])}"
             for name in spelled.dictionary.to_pylist()
         )
         ids = np.array([id_of_code.setdefault(name, len(id_of_code)) for name in names], np.int32)
-        keys.append(unique_key(rows["hadm_id"], rows["mimic"]).to_numpy())
+        keys.append(unique_key(rows["encounter_id"], rows["source"]).to_numpy())
+        distinct, first = np.unique(keys[-1], return_index=True)
+        encounters.append(
+            pa.table([distinct, *rows.select(["source", "encounter_id"]).take(first).columns], _ENCOUNTERS)
+        )
         code_ids.append(ids[spelled.indices.to_numpy()])
 
     codes = sorted(id_of_code)  # so that nothing depends on the order of the source's rows
-    refuse_lost_zeros({code[2:] for code in codes if code.startswith("9:")}, "The source's diagnoses_icd")
+    refuse_lost_zeros({code[2:] for code in codes if code.startswith("9:")}, "The source's table of diagnoses")
     code_id = np.argsort([id_of_code[code] for code in codes]).astype(np.int32)[np.concatenate(code_ids)]
     key = np.concatenate(keys)
     order = np.lexsort((code_id, key))
@@ -60,13 +63,13 @@ def read_billing(source: Source) -> Billing:
     chapter = np.array([chapter_of(code.partition(":")[2], int(code.partition(":")[0])) for code in codes], np.int32)
     bits = np.where(chapter >= 0, 1 << np.maximum(chapter, 0), 0).astype(np.int32)
     admission, first = np.unique(key, return_index=True)
+    named = pa.concat_tables(encounters)
+    named = named.take(np.unique(named["admission"].to_numpy(), return_index=True)[1])
     admissions = pa.table(
         {
             "admission": admission,
-            "source": np.where(admission & 1, "mimic4", "mimic3"),
-            "encounter_id": pa.array(admission >> 1).cast(pa.string()),
-            "hadm_id": admission >> 1,
-            "mimic": (3 + (admission & 1)).astype(np.int8),
+            "source": named["source"],
+            "encounter_id": named["encounter_id"],
             "chapters": np.bitwise_or.reduceat(bits[code_id], first),
             "code_ids": pa.ListArray.from_arrays(np.append(first, len(key)).astype(np.int32), code_id),
         }

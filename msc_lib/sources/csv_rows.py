@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from msc_lib.errors import MscError
+from msc_lib.sources.site_names import EXAMPLE, plain_name
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 
 BLOCK_BYTES = 4 << 20
 _MAX_ROW_BYTES = 5 * MAX_NOTE_CHARACTERS  # four bytes a character, and room for the rest
 _HEAD_BYTES = 1 << 16
 _SEPARATORS = ",;\t|"
-_COLUMNS_OF_EVERY_HEADER = {"hadm_id", "subject_id"}  # one of them at least
 _QUOTE = ord('"')
 
 
@@ -30,20 +30,23 @@ class Header:
     separator: str
     line: int
     end: int  # in bytes
+    has_quotes: bool
+    is_quoted: bool = True  # if not, a quote in the file is a character like any other
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path, known_names: Collection[str]) -> Header:
     with _opened(path) as stream:
-        header = find_header(path, stream.read(_HEAD_BYTES))
+        header = find_header(path, stream.read(_HEAD_BYTES), known_names)
     if header is None:
         raise MscError(
-            f"{path} has no header line with MIMIC's column names, such as subject_id and hadm_id. It must be a CSV "
-            "file in UTF-8 (in Excel: CSV UTF-8) that names its columns, and end in .gz if it is gzipped."
+            f"{path} has no header line with a column name that msc knows, such as note_id or patient_id. Give your "
+            f"own names in a setting such as {EXAMPLE}. The file "
+            "must be CSV in UTF-8 (in Excel: CSV UTF-8), and end in .gz if it is gzipped."
         )
     return header
 
 
-def find_header(path: Path, head: bytes) -> Header | None:
+def find_header(path: Path, head: bytes, known_names: Collection[str]) -> Header | None:
     """Finds the header below any title lines, and the separator that it uses."""
     end = 0
     for number, line in enumerate(head.splitlines(keepends=True), 1):
@@ -51,13 +54,10 @@ def find_header(path: Path, head: bytes) -> Header | None:
         text = line.decode("utf-8-sig", errors="replace")
         for separator in _SEPARATORS:
             (cells,) = csv.reader([text], delimiter=separator, skipinitialspace=True)
-            if len(cells) > 1 and _COLUMNS_OF_EVERY_HEADER.intersection(names := list(map(column_name, cells))):
-                return Header(path, names, separator, number, end)
+            names = list(map(plain_name, cells))
+            if len(names) > 1 and any(name in known_names for name in names):
+                return Header(path, names, separator, number, end, has_quotes='"' in text)
     return None
-
-
-def column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().lower())
 
 
 def read_rows(header: Header, columns: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
@@ -75,9 +75,21 @@ def read_rows(header: Header, columns: Sequence[str]) -> Iterator[tuple[int, pa.
                 "commas. Use the original file, or name the column."
             )
         table = _without_empty_rows(table.select(wanted).rename_columns(columns))
+        _refuse_repeated_header(header, table, first_row)
         if len(table):
             yield first_row, table
         first_row += len(table)
+
+
+def _refuse_repeated_header(header: Header, table: pa.Table, first_row: int) -> None:
+    name = table.column_names[0]
+    spelled = pc.match_substring_regex(
+        table[name], "(?i)^\\W*" + "[ _-]+".join(map(re.escape, name.split("_"))) + " *$"
+    )
+    if (row := pc.index(spelled, True).as_py()) >= 0:
+        raise MscError(
+            f"{header.path}, row {first_row + row:,}: the header again, as when files are joined. Remove that line."
+        )
 
 
 @contextmanager
@@ -119,7 +131,7 @@ def _blocks(header: Header) -> Iterator[bytes]:
 
 def _end_of_whole_rows(header: Header, block: bytes, line: int) -> int:
     data = np.frombuffer(block, np.uint8)
-    quotes = np.flatnonzero(data == _QUOTE)
+    quotes = np.flatnonzero(data == _QUOTE) if header.is_quoted else np.empty(0, np.int64)
     opening, closing = quotes[::2], quotes[1::2]
     is_inner = ~np.isin(np.arange(256), list(f'{header.separator}"\r\n'.encode()))
     before, after = data.take(opening - 1, mode="clip"), data.take(closing + 1, mode="clip")
@@ -161,7 +173,10 @@ def _parse(header: Header, block: bytes, positions: list[str], first_row: int) -
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
             pyarrow.csv.ParseOptions(
-                delimiter=header.separator, newlines_in_values=True, invalid_row_handler=skip_if_empty
+                delimiter=header.separator,
+                quote_char=header.is_quoted and '"',
+                newlines_in_values=True,
+                invalid_row_handler=skip_if_empty,
             ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,

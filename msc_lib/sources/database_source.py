@@ -1,125 +1,83 @@
-"""Finds MIMIC's tables in PostgreSQL and streams them, over a read-only connection and from one snapshot."""
+"""Streams a source's tables from PostgreSQL, over a read-only connection and from one snapshot."""
 
-import difflib
+import json
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from psycopg2.sql import SQL, Composable, Identifier, Literal
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from msc_lib.connections import Connections
 from msc_lib.errors import MscError
-from msc_lib.postgres.database import Transaction, source_database, sql_file
-from msc_lib.sources.source import (
-    BATCH_BYTES,
-    DIAGNOSES,
-    MIMIC4_CATEGORIES,
-    NOTES,
-    in_batches,
-    skip_reasons,
-    with_text_ids,
-)
+from msc_lib.postgres.database import Transaction, source_database
+from msc_lib.sources.contract import as_diagnoses, as_notes
+from msc_lib.sources.database_tables import SourceSchemas, SourceTable, SourceTables, listed
+from msc_lib.sources.layouts import Column
+from msc_lib.sources.markup import format_named
+from msc_lib.sources.source import BATCH_BYTES, NOTES, in_batches, skip_reasons
+from msc_lib.sources.split_notes import join_lines
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
-from msc_lib.text.patients import sample_rank
+from msc_lib.text.patients import id_numbers, sample_rank
 
 NOTES_TO_ANNOTATE = pa.schema(
     [*NOTES, ("note_date", pa.date32()), ("note_time", pa.timestamp("us")), ("text_hash", pa.string())]
 )
 _INVENTORY = pa.schema(
-    dict.fromkeys(("note_id", "mimic", "subject_id", "hadm_id", "category", "note_date", "note_time"), pa.string())
-    | dict.fromkeys(("text_hash", "source_table", "selected", "bytes"), pa.string())
-    | {"is_error": pa.bool_(), "text": pa.string()}
+    [
+        *(field for field in NOTES_TO_ANNOTATE if field.name != "converted"),
+        ("selected", pa.bool_()),
+        ("bytes", pa.int64()),
+    ]
 )
-_TEXT_HASH = SQL("encode(substr(sha256(convert_to(text, 'UTF8')), 1, 16), 'hex')")
-_MOST_LISTED = 20
+_TYPE_OF = {field.name: field.type for field in _INVENTORY} | {"line": pa.int64()}
+_NOTE_ROLES = (
+    "note_id",
+    "patient_id",
+    "encounter_id",
+    "category",
+    "date",
+    "time",
+    "line",
+    "format",
+    "is_error",
+    "text",
+)
+_DIAGNOSIS_ROLES = ("patient_id", "encounter_id", "code", "code_system")
+_SQL_OF_KIND = {
+    "id": "nullif(btrim({}::text), '')",
+    "label": "nullif(btrim({}::text), '')",
+    "number": "{}::bigint::text",
+    "icd_version": "{}::int::text",
+    "time": "{}::timestamp",
+    "flag": "lower(btrim({}::text)) IN ('1', '1.0', 't', 'true')",
+}
 _MOST_ROWS = 5000
-# One character past the limit is enough to refuse a note, and keeps a huge one out of memory.
-_BOUNDED_TEXT = SQL("CASE WHEN octet_length(text) > {0} THEN substr(text, 1, {0} + 1) ELSE text END").format(
-    Literal(MAX_NOTE_CHARACTERS)
+
+# What is selected of a table's rows. Where notes are split, `join_lines` then merges the rows of each.
+_IDS = {name: SQL(name) for name in ("note_id", "patient_id", "encounter_id", "category", "format", "is_error")}
+_WITH_TEXT = _IDS | {
+    # One character past the limit is enough to refuse a note, and keeps a huge one out of memory.
+    "text": SQL("CASE WHEN octet_length(text) > {0} THEN substr(text, 1, {0} + 1) ELSE text END").format(
+        Literal(MAX_NOTE_CHARACTERS)
+    )
+}
+_STAMPS = {
+    "note_date": SQL('coalesce("date"::date, "time"::date)'),
+    "note_time": SQL('"time"::timestamp'),
+    "text_hash": SQL(
+        """encode(substr(sha256(convert_to(CASE WHEN format IS NULL THEN text ELSE format || text END, 'UTF8')),
+                         1, 16), 'hex')"""
+    ),
+}
+# Only what shows whether a note is blank: one visible ASCII character, if it has any. The search in the first 16
+# characters spares most notes from being decoded whole.
+_GLIMPSE = SQL(
+    "coalesce(substring(substr(text, 1, 16) FROM '[!-~]'), substring(text FROM '[!-~]'), left(text, 100000))"
 )
-
-
-class SourceSchemas(BaseSettings):
-    """Where the site keeps MIMIC, from `MSC_MIMIC3_SCHEMA` and the like. An empty name leaves that part out."""
-
-    model_config = SettingsConfigDict(env_prefix="MSC_", frozen=True)
-
-    mimic3_schema: str = "mimiciii"
-    mimic4_note_schema: str = "mimiciv_note"
-    mimic4_hosp_schema: str = "mimiciv_hosp"
-
-
-@dataclass(frozen=True)
-class SourceTable:
-    name: str
-    mimic: int
-    query: Composable  # selects its rows under the common names
-
-
-class SourceTables:
-    def __init__(self, transaction: Transaction, schemas: SourceSchemas) -> None:
-        self.schemas = schemas
-        self.columns: dict[tuple[str, str], dict[str, bool]] = {}
-        for row in transaction.rows(sql_file("extract/columns")):
-            self.columns.setdefault((row.schema, row.name), {})[row.column_name] = row.is_text
-        self._refuse_missing_schemas()
-
-    def notes(self) -> list[SourceTable]:
-        tables = []
-        if (place := (self.schemas.mimic3_schema, "noteevents")) in self.columns:
-            tables.append(SourceTable("noteevents", 3, sql_file("extract/noteevents").format(table=Identifier(*place))))
-        for name, category in MIMIC4_CATEGORIES.items():
-            if (place := (self.schemas.mimic4_note_schema, name)) in self.columns:
-                query = sql_file("extract/mimic4_notes").format(table=Identifier(*place), category=Literal(category))
-                tables.append(SourceTable(name, 4, query))
-        if not tables:
-            raise self._not_found(
-                f"The source has no table of notes: neither noteevents in the schema {self.schemas.mimic3_schema!r} "
-                f"nor discharge or radiology in {self.schemas.mimic4_note_schema!r}."
-            )
-        return tables
-
-    def diagnoses(self) -> list[SourceTable]:
-        tables = []
-        for mimic, schema, code, version in (
-            (3, self.schemas.mimic3_schema, "icd9_code", SQL("9")),
-            (4, self.schemas.mimic4_hosp_schema, "icd_code", SQL("icd_version::int")),
-        ):
-            if (columns := self.columns.get((schema, "diagnoses_icd"))) is None:
-                continue
-            if columns.get(code) is False:
-                raise MscError(
-                    f"{schema}.diagnoses_icd.{code} is stored as a number, so its leading zeros are gone and 0420 "
-                    "cannot be told from 420. Load the table again with that column as text."
-                )
-            query = SQL("SELECT {}, hadm_id::bigint, {}::text, {} FROM {} WHERE hadm_id IS NOT NULL").format(
-                Literal(mimic), Identifier(code), version, Identifier(schema, "diagnoses_icd")
-            )
-            tables.append(SourceTable("diagnoses_icd", mimic, query))
-        return tables
-
-    def _refuse_missing_schemas(self) -> None:
-        """A misspelled schema must not pass for a site that lacks that MIMIC."""
-        present = {schema for schema, _ in self.columns}
-        for setting, field in SourceSchemas.model_fields.items():
-            if (schema := getattr(self.schemas, setting)) not in ("", field.default, *present):
-                raise self._not_found(f"MSC_{setting.upper()} is {schema!r}, which holds none of MIMIC's tables.")
-
-    def _not_found(self, problem: str) -> MscError:
-        elsewhere = _listed([".".join(place) for place in self.columns])
-        if not elsewhere:
-            return MscError(
-                f"{problem} Point msc_source at a MIMIC database, or fill the embedded one with `msc load`."
-            )
-        return MscError(
-            f"{problem} It has {elsewhere}. "
-            "Set MSC_MIMIC3_SCHEMA, MSC_MIMIC4_NOTE_SCHEMA and MSC_MIMIC4_HOSP_SCHEMA to match."
-        )
 
 
 @contextmanager
@@ -136,79 +94,157 @@ class DatabaseSource:
     def __init__(self, transaction: Transaction, tables: SourceTables) -> None:
         self.transaction = transaction
         self.tables = tables
-        self.selected: Composable = SQL("true")
+        self.selected: Composable | None = None
+        self._queries: dict[str, Composable] = {}
 
     def select(self, categories: Sequence[str], patients: int | None) -> None:
         """Narrows `notes` to these categories, and then to a stable random sample of that many patients."""
         if categories:
-            known = self._distinct(SQL("category"))
+            known = self._distinct("category")
             wanted = {category.strip().casefold() for category in categories}
             if unknown := wanted - {category.casefold() for category in known}:
                 raise MscError(
-                    f"No note has the category {_listed(list(map(repr, unknown)))}. "
-                    f"The source has: {_listed(known, like=min(unknown)) or 'no notes'}."
+                    f"No note has the category {listed(map(repr, unknown))}. "
+                    f"The source has: {listed(known, like=min(unknown)) or 'no note with a category'}."
                 )
             matching = [category for category in known if category.casefold() in wanted]
             self.selected = SQL("category = ANY({})").format(Literal(matching))
         if patients:
-            subject_ids = np.array(self._distinct(SQL("subject_id")), np.int64)
-            sample = subject_ids[np.argsort(sample_rank(subject_ids))[:patients]]
-            self.selected += SQL(" AND subject_id = ANY({}::bigint[])").format(Literal(sample.tolist()))
+            ids = pa.array(self._distinct("patient_id"), pa.string())
+            sample = ids.take(np.argsort(sample_rank(id_numbers(ids)))[:patients]).to_pylist()
+            self.selected = SQL("{} AND patient_id = ANY({})").format(self._is_selected, _array(sample))
 
     def notes(self) -> Iterator[pa.RecordBatch]:
-        for table in self.tables.notes():
-            query = SQL("SELECT note_id, {}, subject_id, hadm_id, category, is_error, {} FROM ({}) notes WHERE {}")
-            yield from self._stream(
-                query.format(Literal(table.mimic), _BOUNDED_TEXT, table.query, self.selected), NOTES
-            )
+        for each in self.tables.holding("notes"):
+            where = self._is_selected
+            if self.selected and _is_split(each):  # its category may stand on a note's first row only
+                where = SQL("key IN (SELECT key FROM ({}) lines WHERE {})").format(self._query(each), where)
+            for rows in self._whole_notes(each, _WITH_TEXT, where):
+                yield from as_notes(each.table, rows)
 
     def diagnoses(self) -> Iterator[pa.RecordBatch]:
-        for table in self.tables.diagnoses():
-            yield from self._stream(table.query, DIAGNOSES)
+        columns = {name: SQL(name) for name in ("encounter_id", "code", "code_system")}
+        for each in self.tables.holding("diagnoses"):
+            query = _select(columns, self._query(each), SQL("encounter_id IS NOT NULL"))
+            yield from (as_diagnoses(each.table, rows) for rows in self._copy(query, _schema(columns)))
 
     def inventory(self, sample: int | None = None) -> Iterator[pa.RecordBatch]:
-        """Every note, selected or not, with its `skip_reason` in place of its text. The other columns are strings.
+        """Every note, selected or not, with its `source_table`, and its `skip_reason` in place of its text.
 
         With `sample`, only that many notes of each table: those whose ids have the lowest SHA-256.
         """
-        for table in self.tables.notes():
-            notes = table.query
+        columns = _IDS | _STAMPS | {"bytes": SQL("octet_length(text)"), "text": _GLIMPSE}
+        selected = SQL("nullif({}, false)").format(self._is_selected)  # so that any one row selects a split note
+        for each in self.tables.holding("notes"):
+            where: Composable = SQL("true")
             if sample:
-                notes = SQL("SELECT * FROM ({}) notes ORDER BY sha256(convert_to(note_id, 'UTF8')) LIMIT {}").format(
-                    notes, Literal(sample)
-                )
-            query = sql_file("extract/inventory").format(
-                mimic=Literal(table.mimic),
-                text_hash=_TEXT_HASH,
-                table_name=Literal(table.name),
-                selected=self.selected,
-                notes=notes,
-            )
-            for batch in self._copy(query, _INVENTORY):
-                yield with_text_ids(
-                    batch.drop_columns(["is_error", "text"]).append_column("skip_reason", skip_reasons(batch))
-                )
+                where = SQL("key = ANY({})").format(_array(self._lowest_hashes(each, sample)))
+            for rows in self._whole_notes(each, {**columns, "selected": selected}, where):
+                for spelling in rows["format"].unique().to_pylist():
+                    format_named(spelling)  # so that an unknown one stops the plan, and not a shard
+                rows = rows.set_column(rows.column_names.index("selected"), "selected", rows["selected"].is_valid())
+                for batch in as_notes(each.table, rows, _INVENTORY):
+                    yield (
+                        batch.drop_columns(["is_error", "text"])
+                        .append_column("source_table", pa.repeat(each.table.name, len(batch)))
+                        .append_column("skip_reason", skip_reasons(batch))
+                    )
 
     def notes_by_id(self, table_name: str, note_ids: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """Those of the notes that can be used. One query reads them all, since MIMIC often has no index on the id."""
-        # An untyped array literal takes the type of the key column, so an index on it can serve.
-        keys = "{" + ",".join('"' + key.replace("\\", "\\\\").replace('"', '\\"') + '"' for key in note_ids) + "}"
-        for table in self.tables.notes():
-            if table.name == table_name:
-                query = SQL(
-                    "SELECT note_id, {}, subject_id, hadm_id, category, is_error, {}, note_date, note_time, {} "
-                    "FROM ({}) notes WHERE key = ANY({})"
-                ).format(Literal(table.mimic), _BOUNDED_TEXT, _TEXT_HASH, table.query, Literal(keys))
-                for batch in self._stream(query, NOTES_TO_ANNOTATE):
-                    yield batch.filter(skip_reasons(batch).is_null())
+        """Those of the notes that the inventory would not skip. One query reads them, as the id may have no index.
 
-    def _copy(self, query: Composable, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        Markup may give an empty text, or a null one if it cannot be read.
+        """
+        for each in self.tables.holding("notes"):
+            if each.table.name == table_name:
+                where = SQL("key = ANY({})").format(_array(note_ids))
+                for rows in self._whole_notes(each, _WITH_TEXT | _STAMPS, where):
+                    usable = rows.filter(skip_reasons(rows).is_null())
+                    yield from as_notes(each.table, usable, NOTES_TO_ANNOTATE)
+
+    def some_rows(self, each: SourceTable, most: int) -> Iterator[pa.Table]:
+        """For `msc check`, under the names of their roles: from all over a large table, or the first of a view."""
+        rows: Composable = Identifier(*each.place)
+        if each.estimated_rows > most:
+            share = Literal(100 * most / each.estimated_rows)
+            rows = SQL("{} TABLESAMPLE SYSTEM ({}) REPEATABLE (0)").format(rows, share)
+        rows = SQL("(SELECT * FROM {} LIMIT {}) sampled").format(rows, Literal(most))
+        columns = {name: SQL(name) for name in _DIAGNOSIS_ROLES}
+        if each.table.holds == "notes":
+            columns = {**_IDS, "line": SQL("line"), "note_date": _STAMPS["note_date"], "text": SQL("left(text, 2000)")}
+        return self._copy(_select(columns, self._by_role(each, rows), SQL("true")), _schema(columns))
+
+    @property
+    def _is_selected(self) -> Composable:
+        return self.selected or SQL("true")
+
+    def _query(self, each: SourceTable) -> Composable:
+        """A table's rows under the names of their roles. Every reading of the source starts from this."""
+        if str(each) not in self._queries:
+            self._queries[str(each)] = self._by_role(each, Identifier(*each.place))
+        return self._queries[str(each)]
+
+    def _by_role(self, each: SourceTable, rows: Composable) -> Composable:
+        roles = _NOTE_ROLES if each.table.holds == "notes" else _DIAGNOSIS_ROLES
+        values: dict[str, Composable] = {
+            role: SQL("{}::text").format(Literal(each.table.constants.get(role))) for role in roles
+        }
+        values |= {column.role: _value(column, name, each) for column, name in each.match.found.items() if column.role}
+        for role, by_concept in self._concepts(each, rows).items():
+            # Unlike a join to millions of concepts, this costs the same whatever the indexes and statistics.
+            looked_up = SQL("coalesce({}::jsonb ->> {}, {})")
+            values[role] = looked_up.format(Literal(json.dumps(by_concept)), values["concept"], values[role])
+        if each.table.holds == "notes":
+            values["key"] = Identifier(each.match.roles["note_id"])  # in its own type, so that an index can serve
+            values["is_error"] = SQL("coalesce(({})::boolean, false)").format(values["is_error"])
+        named = (SQL("{} AS {}").format(value, Identifier(role)) for role, value in values.items())
+        return SQL("SELECT {} FROM {}").format(SQL(", ").join(named), rows)
+
+    def _concepts(self, each: SourceTable, rows: Composable) -> dict[str, dict[str, str]]:
+        """For each role that OMOP's vocabulary fills in, its value by concept id. The id 0 stands for no concept."""
+        if "concept" not in each.match.roles or not (vocabularies := self.tables.holding("concepts")):
+            return {}
+        names = vocabularies[0].match.roles
+        ids = SQL("SELECT DISTINCT {} FROM {}").format(Identifier(each.match.roles["concept"]), rows)
+        ids_in_use = [str(int(value)) for (value,) in self.transaction.rows(ids) if value and int(value)]
+        query = SQL("SELECT {0}::text, {1} FROM {2} WHERE {0} = ANY({3})").format(
+            Identifier(names["concept"]),
+            SQL(", ").join(SQL("btrim({})").format(Identifier(names[n])) for n in each.table.from_concept.values()),
+            Identifier(*vocabularies[0].place),
+            _array(ids_in_use),
+        )
+        found = self.transaction.rows(query)
+        return {role: {row[0]: row[n] for row in found} for n, role in enumerate(each.table.from_concept, 1)}
+
+    def _lowest_hashes(self, each: SourceTable, count: int) -> list[str]:
+        query = SQL(
+            """SELECT note_id FROM (SELECT {} note_id FROM ({}) notes WHERE note_id IS NOT NULL) ids
+               ORDER BY sha256(convert_to(note_id, 'UTF8')) LIMIT {}"""
+        ).format(SQL("DISTINCT" if _is_split(each) else ""), self._query(each), Literal(count))
+        return [note_id for (note_id,) in self.transaction.rows(query)]
+
+    def _whole_notes(
+        self, each: SourceTable, wanted: Mapping[str, Composable], where: Composable
+    ) -> Iterator[pa.Table]:
+        columns = {**wanted, "line": SQL("line")} if _is_split(each) else wanted
+        read = self._copy if wanted["text"] is _GLIMPSE else self._stream
+        rows = read(_select(columns, self._query(each), where), _schema(columns))
+        return map(_with_one_hash, join_lines(rows, each)) if _is_split(each) else rows
+
+    def _distinct(self, role: str) -> list[str]:
+        query = SQL("SELECT DISTINCT {0} FROM ({1}) notes WHERE {0} IS NOT NULL AND {2}")
+        queries = (
+            query.format(SQL(role), self._query(each), self._is_selected) for each in self.tables.holding("notes")
+        )
+        return sorted({row[0] for each in queries for row in self.transaction.rows(each)})
+
+    def _copy(self, query: Composable, schema: pa.Schema) -> Iterator[pa.Table]:
         """Reads many short rows through COPY in CSV, which makes no Python object for a value."""
         with tempfile.TemporaryFile() as rows:
-            self.transaction.copy(query, rows)
+            self.transaction.copy(SQL("COPY ({}) TO STDOUT (FORMAT csv)").format(query), rows)
             if rows.tell():
                 rows.seek(0)
-                yield from pyarrow.csv.open_csv(
+                batches = pyarrow.csv.open_csv(
                     rows,
                     pyarrow.csv.ReadOptions(use_threads=False, block_size=BATCH_BYTES, column_names=schema.names),
                     pyarrow.csv.ParseOptions(newlines_in_values=True),
@@ -221,29 +257,49 @@ class DatabaseSource:
                         quoted_strings_can_be_null=False,
                     ),
                 )
+                yield from map(pa.table, batches)
 
-    def _distinct(self, column: Composable) -> list[str]:
-        query = SQL("SELECT DISTINCT {0} FROM ({1}) notes WHERE {0} IS NOT NULL AND {2}")
-        queries = (query.format(column, table.query, self.selected) for table in self.tables.notes())
-        return sorted({row[0] for each in queries for row in self.transaction.rows(each)})
-
-    def _stream(self, query: Composable, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        """Guesses from the last rows how many to fetch. MIMIC is sorted by category, so a guess can be far too high."""
+    def _stream(self, query: Composable, schema: pa.Schema) -> Iterator[pa.Table]:
+        """Guesses from the last rows how many to fetch. In a table sorted by category, a guess can be far too high."""
         with self.transaction.connection.cursor(name="msc_stream") as cursor:
             cursor.execute(query)
             count = 16
             while rows := cursor.fetchmany(count):
-                batch = pa.record_batch([list(column) for column in zip(*rows, strict=True)], schema=schema)
-                count = max(1, min(4 * count, len(rows) * BATCH_BYTES // batch.nbytes, _MOST_ROWS))
-                batch = with_text_ids(batch)
-                if batch.nbytes <= 2 * BATCH_BYTES or "text" not in schema.names:
-                    yield batch
-                else:
-                    yield from in_batches(batch)
+                table = pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)
+                count = max(1, min(4 * count, len(rows) * BATCH_BYTES // table.nbytes, _MOST_ROWS))
+                yield from [table] if table.nbytes <= 2 * BATCH_BYTES else in_batches(table)
 
 
-def _listed(names: Collection[str], like: str = "") -> str:
-    """For an error. Of many names, only those that are most like the one that was typed."""
-    shown = difflib.get_close_matches(like, names, _MOST_LISTED, cutoff=0)
-    more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
-    return ", ".join(name[:100] for name in sorted(shown)) + more
+def _is_split(each: SourceTable) -> bool:
+    return "line" in each.match.roles
+
+
+def _value(column: Column, name: str, each: SourceTable) -> Composable:
+    value: Composable = Identifier(name)
+    if name in each.text_columns and column.kind in ("number", "time"):
+        value = SQL("nullif(btrim({}), '')").format(value)
+    if column.role == "line":
+        return SQL("{}::bigint").format(value)
+    # A note's id is looked up again later, so it stays exactly as it is stored.
+    return SQL("{}::text" if column.role == "note_id" else _SQL_OF_KIND.get(column.kind, "{}::text")).format(value)
+
+
+def _select(columns: Mapping[str, Composable], rows: Composable, where: Composable) -> Composable:
+    return SQL("SELECT {} FROM ({}) source_rows WHERE {}").format(SQL(", ").join(columns.values()), rows, where)
+
+
+def _schema(names: Iterable[str]) -> pa.Schema:
+    return pa.schema((name, _TYPE_OF.get(name, pa.string())) for name in names)
+
+
+def _array(values: Sequence[str]) -> Composable:
+    """An untyped literal, which takes the type of the column that it is compared with."""
+    return Literal("{" + ",".join('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in values) + "}")
+
+
+def _with_one_hash(notes: pa.Table) -> pa.Table:
+    """A split note's hash is the hash of its rows' hashes, so that the inventory needs no text."""
+    if "text_hash" not in notes.column_names:
+        return notes
+    hashes = [sha256(joined).hexdigest()[:32] for joined in notes["text_hash"].cast(pa.binary()).to_pylist()]
+    return notes.set_column(notes.column_names.index("text_hash"), "text_hash", pa.array(hashes, pa.string()))

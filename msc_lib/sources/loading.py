@@ -1,4 +1,4 @@
-"""Loads MIMIC's CSV files into a source database, in one transaction."""
+"""Loads files into the embedded source database, in one transaction, and removes a patient from it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,23 +9,27 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg2.errors import UniqueViolation
-from psycopg2.sql import SQL, Composable, Identifier
+from psycopg2.sql import SQL, Composable, Identifier, Literal
 from pydantic import SecretStr
 
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Database, Transaction, sql_file
-from msc_lib.sources.csv_files import MimicFile, find_files
-from msc_lib.sources.mimic_tables import TABLES, MimicTable
+from msc_lib.sources.file_source import whole_rows
+from msc_lib.sources.layouts import MIMIC, TABLES, Table
+from msc_lib.sources.markup import format_named
+from msc_lib.sources.source import REPEAT_REMEDY
+from msc_lib.sources.table_files import TableFile, find_files
 
 _STAGED = Identifier("staged")
 
 
 @dataclass(frozen=True)
 class LoadedFile:
-    path: Path
-    table: MimicTable
-    rows: int
+    paths: list[Path]  # several only for split notes, which are joined across files
+    table: Table
+    rows: int  # of split notes: the notes
     added: int  # the others were there already
+    forgotten: int  # rows of patients that msc_forget has removed; not among `rows`
 
 
 def load_files(
@@ -40,9 +44,9 @@ def load_files(
     with _database(url).transaction() as transaction:
         had_samples = _holds_samples(transaction)
         if had_samples:
-            transaction.run(SQL("TRUNCATE {}").format(SQL(", ").join(map(_name, TABLES))))
+            transaction.run(SQL("TRUNCATE msc_load.forgotten, {}").format(SQL(", ").join(map(_name, MIMIC))))
         loaded = _load(transaction, files, is_sample=False, progress=progress)
-        if had_samples and not any(file.rows for file in loaded if file.table.holds_notes):
+        if had_samples and not any(file.rows for file in loaded if file.table.holds == "notes"):
             raise MscError(
                 "These files have no notes (the public demo of MIMIC has none), so the sample notes stay. "
                 "Load a folder with notes first. Nothing was loaded."
@@ -66,11 +70,57 @@ def load_samples(url: str, notes: int, *, mimic: int = 3, seed: int = 0) -> list
         return _load(transaction, find_files([Path(folder)]), is_sample=True, progress=lambda path, rows: None)
 
 
+def forget_patient(url: str, source: str, patient_id: str) -> int:
+    """Deletes a patient's notes and diagnoses, and keeps later loads from adding them. Returns the rows deleted."""
+    with _database(url).transaction() as transaction:
+        _holds_samples(transaction)
+        tables = [each for each in _created_tables(transaction) if each.source == source and each.holds != "concepts"]
+        # Diagnoses may name only the encounter, so the patient's encounters are listed before anything is deleted.
+        theirs = [SQL("SELECT NULL::text")] + [
+            SQL("SELECT {}::text FROM {} WHERE {}::text = %(patient)s").format(
+                Identifier(each.name_of("encounter_id")), _name(each), Identifier(each.name_of("patient_id"))
+            )
+            for each in tables
+        ]
+        transaction.run(
+            SQL(
+                """INSERT INTO msc_load.forgotten SELECT %(source)s, %(patient)s, encounter_id
+                   FROM ({}) theirs (encounter_id) EXCEPT TABLE msc_load.forgotten"""
+            ).format(SQL(" UNION ").join(theirs)),
+            source=source,
+            patient=patient_id,
+        )
+        deleted = 0
+        for table in tables:
+            is_theirs = SQL(" OR ").join(
+                SQL("{}::text = ANY({}::text[])").format(Identifier(name), Literal(ids))
+                for name, ids in _forgotten(transaction, table).items()
+            )
+            if rows := transaction.run(SQL("DELETE FROM {} WHERE {}").format(_name(table), is_theirs)):
+                transaction.run(SQL("ANALYZE {}").format(_name(table)))  # the planner's statistics quote rows
+                deleted += rows
+    return deleted
+
+
+def _forgotten(transaction: Transaction, table: Table) -> dict[str, list[str]]:
+    """By column, the ids whose rows the table must not hold."""
+    query = "SELECT DISTINCT {0} FROM msc_load.forgotten WHERE source = %(source)s AND {0} IS NOT NULL"
+    roles = {"notes": ["patient_id"], "diagnoses": ["patient_id", "encounter_id"], "concepts": []}[table.holds]
+    return {
+        table.name_of(role): [row[0] for row in transaction.rows(SQL(query).format(SQL(role)), source=table.source)]
+        for role in roles
+    }
+
+
+def _created_tables(transaction: Transaction) -> list[Table]:
+    return [each for each in TABLES if transaction.value("SELECT to_regclass(%(name)s)", name=each.place)]
+
+
 def _database(url: str) -> Database:
     return Database(SecretStr(url), "msc_source")
 
 
-def _name(table: MimicTable) -> Identifier:
+def _name(table: Table) -> Identifier:
     return Identifier(table.schema, table.name)
 
 
@@ -79,21 +129,23 @@ def _holds_samples(transaction: Transaction) -> bool | None:
     transaction.run("SELECT pg_advisory_xact_lock(hashtext('msc load'))")
     if transaction.value("SELECT to_regclass('msc_load.contents') IS NULL"):
         transaction.run(sql_file("source/tables"))
+    transaction.run(sql_file("source/forgotten"))
     is_sample: bool | None = transaction.value("SELECT is_sample FROM msc_load.contents")
     return is_sample
 
 
 def _load(
-    transaction: Transaction, files: list[MimicFile], *, is_sample: bool, progress: Callable[[Path, int], object]
+    transaction: Transaction, files: list[TableFile], *, is_sample: bool, progress: Callable[[Path, int], object]
 ) -> list[LoadedFile]:
+    _make_room_for(transaction, files[0].table)
     loaded = []
-    for file in files:
+    for group, rows in whole_rows(files, lambda file: _counted(file, progress)):
         try:
-            loaded.append(_load_file(transaction, file, progress))
+            loaded.append(_load_rows(transaction, group, rows))
         except UniqueViolation as error:  # its detail names the key and nothing else
+            remedy = REPEAT_REMEDY if group[0].table.holds == "notes" else "Remove the second copy."
             raise MscError(
-                f"A note id occurs twice in {file.path}: {error.diag.message_detail} Remove the second copy, or give "
-                "each note an id of its own. Nothing was loaded."
+                f"An id occurs twice in {group[0].path}: {error.diag.message_detail} {remedy} Nothing was loaded."
             ) from None
     if shared := transaction.value(
         "SELECT note_id FROM mimiciv_note.discharge JOIN mimiciv_note.radiology USING (note_id) LIMIT 1"
@@ -105,28 +157,60 @@ def _load(
     return loaded
 
 
-def _load_file(transaction: Transaction, file: MimicFile, progress: Callable[[Path, int], object]) -> LoadedFile:
-    table = _name(file.table)
-    must_merge = transaction.value(SQL("SELECT EXISTS (SELECT FROM {})").format(table))
-    if must_merge:
-        transaction.run(SQL("CREATE TEMPORARY TABLE staged (LIKE {} INCLUDING COMPRESSION)").format(table))
-    rows = 0
-    for batch in _read_ahead(_storable_rows(file)):
-        transaction.insert_table(_STAGED if must_merge else table, batch)
-        rows += len(batch)
-        progress(file.path, rows)
-    added = _merge(transaction, file) if must_merge else rows
-    return LoadedFile(file.path, file.table, rows, added)
-
-
-def _storable_rows(file: MimicFile) -> Iterator[pa.Table]:
-    for batch in file.read(file.table.columns.names):
-        if file.table.holds_notes and (bad := batch.filter(pc.match_substring_regex(batch["text"], r"\x00"))):
+def _make_room_for(transaction: Transaction, table: Table) -> None:
+    """A source has one layout. The tables of another may be there only if they are empty, and then give way."""
+    for other in _created_tables(transaction):
+        if other.layout != table.layout and _has_rows(transaction, other):
             raise MscError(
-                f"Note {bad[file.table.key[0]][0]} in {file.path} holds a NUL character, which PostgreSQL cannot "
-                "store. Replace it with a space. Nothing was loaded."
+                f"This MSC_HOME holds files in {other.layout}, and these are in {table.layout}. Their ids do not go "
+                "together: set MSC_HOME to another folder for them. Nothing was loaded."
             )
+        if other.layout != table.layout and other not in MIMIC:
+            transaction.run(SQL("DROP TABLE {}").format(_name(other)))
+    if table not in MIMIC:
+        transaction.run(sql_file(f"source/{table.source}"))
+
+
+def _has_rows(transaction: Transaction, table: Table) -> bool:
+    return bool(transaction.value(SQL("SELECT EXISTS (SELECT FROM {})").format(_name(table))))
+
+
+def _counted(file: TableFile, progress: Callable[[Path, int], object]) -> Iterator[pa.Table]:
+    rows = 0
+    for batch in file.read():
         yield batch
+        progress(file.path, rows := rows + len(batch))
+
+
+def _load_rows(transaction: Transaction, files: list[TableFile], batches: Iterator[pa.Table]) -> LoadedFile:
+    table = files[0].table
+    if must_merge := _has_rows(transaction, table):
+        transaction.run(SQL("CREATE TEMPORARY TABLE staged (LIKE {} INCLUDING COMPRESSION)").format(_name(table)))
+    forgotten = {name: pa.array(ids) for name, ids in _forgotten(transaction, table).items() if ids}
+    rows = offered = 0
+    for batch in _read_ahead(_storable(files[0], each) for each in batches):
+        offered += len(batch)
+        for name in forgotten.keys() & batch.column_names:
+            batch = batch.filter(pc.invert(pc.is_in(batch[name].cast(pa.string()), forgotten[name])))
+        transaction.insert_table(_STAGED if must_merge else _name(table), batch)
+        rows += len(batch)
+    added = _merge(transaction, files[0]) if must_merge else rows
+    return LoadedFile([file.path for file in files], table, rows, added, offered - rows)
+
+
+def _storable(file: TableFile, rows: pa.Table) -> pa.Table:
+    table = file.table
+    if table.holds == "diagnoses":  # one with no encounter belongs to no note
+        return rows.filter(rows[table.name_of("encounter_id")].is_valid())
+    if table.holds == "notes":
+        if bad := rows.filter(pc.match_substring_regex(rows[table.name_of("text")], r"\x00")):
+            raise MscError(
+                f"Note {bad[table.key[0]][0]} in {file.path} holds a NUL character, which PostgreSQL cannot store. "
+                "Replace it with a space. Nothing was loaded."
+            )
+        for spelling in rows["format"].unique().to_pylist() if "format" in rows.column_names else []:
+            format_named(spelling)  # an unknown one would stop every later run
+    return rows
 
 
 def _read_ahead(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
@@ -138,11 +222,11 @@ def _read_ahead(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
             yield batch
 
 
-def _merge(transaction: Transaction, file: MimicFile) -> int:
+def _merge(transaction: Transaction, file: TableFile) -> int:
     table, key = _name(file.table), file.table.key
 
     def columns_of(alias: str) -> Composable:
-        return SQL(", ").join(Identifier(alias, name) for name in file.table.columns.names if name in file.header.names)
+        return SQL(", ").join(Identifier(alias, each.name) for each in file.match.found if each.role != "line")
 
     transaction.run(SQL("ANALYZE staged ({})").format(Identifier(key[0])))
     transaction.run(

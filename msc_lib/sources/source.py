@@ -1,4 +1,4 @@
-"""The contract of a source: MIMIC-III and MIMIC-IV under one set of names, from PostgreSQL or from CSV files."""
+"""The contract of a source: notes and diagnoses with text ids, whatever their layout, from PostgreSQL or from files."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -8,41 +8,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from msc_lib.text.patients import id_numbers
 from msc_lib.text.ragged import bounds_of, runs_within
 
 BATCH_BYTES = 4 << 20  # a colorer scores each distinct word of a batch once; a larger one gains no more
-MIMIC4_CATEGORIES = {"discharge": "Discharge summary", "radiology": "Radiology"}
-NO_NOTES = "The source's note tables are empty. Load notes, or point msc_source at a full MIMIC."
-SKIP_REASONS = {"marked_as_error": "marked as an error", "no_subject_id": "no subject_id", "no_text": "no text"}
+NO_NOTES = "The source's note tables are empty. Load notes, or point msc_source at a database that has them."
+REPEAT_REMEDY = (
+    "Remove the second copy, or give each note an id of its own. If notes are split over rows, name the column that "
+    "numbers the rows in MSC_SOURCE_MAPPING, as in line=LINE_NO."
+)
+SKIP_REASONS = {
+    "marked_as_error": "marked as an error",
+    "no_patient_id": "no patient_id",
+    "damaged_markup": "its HTML or RTF is too damaged to be read",
+    "no_text": "no text",
+}
+_VISIBLE = r"[^\s\pZ\x0b\x1c-\x1f\x85]"  # what str.isspace denies; unlike utf8_is_space, a search stops at the first
 
 NOTES = pa.schema(
     [
-        ("note_id", pa.string()),  # MIMIC-III's row_id, as text
-        ("mimic", pa.int8()),  # 3 or 4; ids are unique within one of them only
-        ("subject_id", pa.int64()),
-        ("hadm_id", pa.int64()),  # may be null
-        ("category", pa.string()),  # trimmed; in MIMIC-IV, the table's entry in MIMIC4_CATEGORIES
+        ("source", pa.string()),  # patients' and encounters' ids are unique within one source only
+        ("note_id", pa.string()),
+        ("patient_id", pa.string()),
+        ("encounter_id", pa.string()),  # may be null
+        ("category", pa.string()),  # trimmed; may be empty
         ("is_error", pa.bool_()),
-        ("text", pa.string()),  # may be null or blank
+        ("text", pa.string()),  # whole, and plain text; may be null or blank
+        ("converted", pa.bool_()),  # the source holds it as HTML or RTF
     ]
 )
 DIAGNOSES = pa.schema(
     [
-        ("mimic", pa.int8()),
-        ("hadm_id", pa.int64()),
-        ("icd_code", pa.string()),  # as the source spells it; may be null
-        ("icd_version", pa.int8()),
+        ("source", pa.string()),
+        ("encounter_id", pa.string()),  # may be null
+        ("code", pa.string()),  # as the source spells it; may be null
+        ("icd_version", pa.int8()),  # 9 or 10; null for a code of another system, such as SNOMED
     ]
 )
-
-
-def with_text_ids(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Adds `source`, `patient_id`, `encounter_id` and `code`, which replace MIMIC's own names."""
-    source = pc.binary_join_element_wise("mimic", batch["mimic"].cast(pa.string()), "")
-    for old, new in (("subject_id", "patient_id"), ("hadm_id", "encounter_id"), ("icd_code", "code")):
-        if old in batch.schema.names:
-            batch = batch.append_column(new, batch[old].cast(pa.string()))
-    return batch.append_column("source", source)
 
 
 class Source(Protocol):
@@ -53,13 +55,22 @@ class Source(Protocol):
     def diagnoses(self) -> Iterator[pa.RecordBatch]: ...
 
 
+def unique_key(ids: pa.Array, sources: pa.Array) -> pa.Array:
+    """One number for a patient or an encounter. The last bit tells the only two sources that are read together."""
+    is_mimic4 = pc.equal(sources, "mimic4").to_numpy(zero_copy_only=False)
+    keys = id_numbers(ids.fill_null("0")) * 2 + is_mimic4
+    return pa.array(keys, mask=ids.is_null().to_numpy(zero_copy_only=False))
+
+
 def faults_of(notes: pa.RecordBatch) -> dict[str, pa.Array]:
     """Which notes are neither annotated nor trained on, under each key of `SKIP_REASONS`."""
     text = notes["text"]
+    converted = notes["converted"] if "converted" in notes.schema.names else False
     return {
         "marked_as_error": notes["is_error"],
-        "no_subject_id": notes["subject_id"].is_null(),
-        "no_text": pc.or_(pc.equal(text, ""), pc.utf8_is_space(text)).fill_null(True),
+        "no_patient_id": notes["patient_id"].is_null(),
+        "damaged_markup": pc.and_(converted, text.is_null()),
+        "no_text": pc.invert(pc.match_substring_regex(text, _VISIBLE)).fill_null(True),
     }
 
 

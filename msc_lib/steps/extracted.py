@@ -8,7 +8,7 @@ NOTES_FOLDER = "notes"
 NOTES = pa.schema(
     [
         ("note_id", pa.string()),
-        ("patient", pa.int64()),  # unique across both MIMICs, as `admission` is
+        ("patient", pa.int64()),  # unique across sources, as `admission` is
         ("admission", pa.int64()),  # null for a note with none; the colorer's extract leaves such notes out
         ("category", pa.string()),
         ("split", pa.int8()),  # index into text.patients.SPLITS

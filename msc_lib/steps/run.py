@@ -8,7 +8,7 @@ from msc_lib.connections import Connections
 from msc_lib.models.files import Kind
 from msc_lib.postgres.database import Database, results_database
 from msc_lib.results.runs import WORK_FOLDER
-from msc_lib.sources.database_source import SourceSchemas
+from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.steps.params import Params, parse_params
 from msc_lib.steps.pipelines import Pipeline
 from msc_lib.store.s3_store import S3Store

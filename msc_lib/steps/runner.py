@@ -11,7 +11,7 @@ from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, results_database
 from msc_lib.postgres.schema_version import require_release_schema
 from msc_lib.results import runs, site
-from msc_lib.sources.database_source import SourceSchemas
+from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.steps.functions import call_step, model_step
 from msc_lib.steps.params import filled_in
 from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES, Pipeline, Step

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from msc_lib.errors import MscError
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.stack.airflow import embedded_connections
 from tests.stack.harness import until
 
@@ -23,7 +23,7 @@ def test_both_layouts_become_colored_notes_whose_offsets_slice_the_source(stack,
     assert trained.returncode == 0, trained.stdout + trained.stderr
     until(lambda: stack.runs("msc_annotate")[earlier:])[0].succeed()  # the promotion has started it
 
-    source = {note["note_id"]: note["text"] for batch in CsvSource(folders).notes() for note in batch.to_pylist()}
+    source = {note["note_id"]: note["text"] for batch in FileSource(folders).notes() for note in batch.to_pylist()}
     assert site.query("SELECT mimic, count(*) FROM msc.notes GROUP BY 1 ORDER BY 1") == [(3, 1092), (4, 500)]
     segments = site.query(
         """SELECT note_id, start_offset, end_offset, chapter, substr(text, start_offset + 1, end_offset - start_offset)

@@ -8,7 +8,7 @@ from sqlalchemy import make_url
 from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.results.migrations import migrate
 from msc_lib.sources.billing import read_billing
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.sources.loading import load_samples
 from msc_lib.stack.programs import program
 from msc_lib.synthetic.folder import write_folder
@@ -47,7 +47,7 @@ def test_the_section_labelers_and_the_paper_colorers_commands(tmp_path):
 @pytest.mark.slow
 def test_synthetic_notes(tmp_path):
     shell(*commands("docs/csv-files.md", "Synthetic notes"), tmp_path)
-    source = CsvSource([tmp_path / "notes"])
+    source = FileSource([tmp_path / "notes"])
     assert sum(map(len, source.notes())) == 20_000
     assert np.bitwise_or.reduce(read_billing(source).admissions["chapters"].to_numpy()) == 2 ** len(CHAPTERS) - 1
 

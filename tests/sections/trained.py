@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msc_lib.models.files import Model
 from msc_lib.sections.params import SectionParams
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.steps.sections.find_sections import find_sections
 from msc_lib.steps.sections.label_by_header import label_by_header
 from msc_lib.steps.sections.train import train
@@ -20,7 +20,7 @@ from msc_lib.synthetic.folder import write_folder
 def extracted(folder: Path, corrections: Mapping[str, str] | None = None, notes: int = 150) -> Workspace:
     write_folder(folder / "notes", notes)
     work = Workspace(FolderStore(folder), "work")
-    extract_notes(CsvSource([folder / "notes"]), work, "sections", corrections=dict(corrections or {}))
+    extract_notes(FileSource([folder / "notes"]), work, "sections", corrections=dict(corrections or {}))
     return work
 
 

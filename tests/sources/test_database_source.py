@@ -7,7 +7,8 @@ from sqlalchemy import make_url
 
 from msc_lib.errors import MscError, UnavailableError
 from msc_lib.sources.billing import read_billing
-from msc_lib.sources.database_source import SourceSchemas, open_source
+from msc_lib.sources.database_source import open_source
+from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.sources.source import BATCH_BYTES
 from tests.pipeline import execute
 
@@ -44,8 +45,8 @@ def test_any_schema_name_is_only_a_name(read):
         ("1", "Physician", False),
         ("2", "ECG", True),
     ]
-    assert billing.admissions.select(["hadm_id", "chapters"]).to_pydict() == {
-        "hadm_id": [10, 11],
+    assert billing.admissions.select(["encounter_id", "chapters"]).to_pydict() == {
+        "encounter_id": ["10", "11"],
         "chapters": [0b1000001, 0],
     }
     assert billing.codes_of(billing.admissions).to_pylist() == [["9:042", "9:4280", "9:4X"], ["9:V3000"]]
@@ -82,7 +83,7 @@ def test_a_wrong_schema_lists_what_there_is(read, schema, cause):
         ("ALTER TABLE diagnoses_icd ALTER icd9_code TYPE int USING 42", "leading zeros"),
         ("UPDATE diagnoses_icd SET icd9_code = '389' WHERE icd9_code = '042'", "code 389.*leading zeros"),
         ("REVOKE SELECT ON noteevents FROM source_reader", "permission denied.*Grant that to the role 'source_reader'"),
-        ("ALTER TABLE noteevents DROP text", '"text" does not exist'),
+        ("ALTER TABLE noteevents DROP text", "has no column text"),
     ],
 )
 def test_a_wrong_table_names_the_cause(read, source_owner_url, change, cause):

@@ -6,7 +6,7 @@ from pydantic import SecretStr
 
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Database
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.sources.loading import load_files, load_samples
 from msc_lib.synthetic.folder import write_folder
 
@@ -47,7 +47,7 @@ def test_mimic4_arrives_as_the_csv_source_reads_it(tmp_path, source_owner_url):
     write_folder(tmp_path, 200, mimic=4)
     load_files(source_owner_url, [tmp_path])
     assert not any(file.added for file in load_files(source_owner_url, [tmp_path]))
-    source = CsvSource([tmp_path])
+    source = FileSource([tmp_path])
     notes = query(
         source_owner_url,
         "SELECT note_id, text FROM mimiciv_note.discharge UNION ALL SELECT note_id, text FROM mimiciv_note.radiology",

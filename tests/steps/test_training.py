@@ -8,12 +8,13 @@ import pyarrow as pa
 import pytest
 
 from msc_lib.errors import MscError
-from msc_lib.sources.csv_source import CsvSource
-from msc_lib.sources.database_source import SourceSchemas, open_source
+from msc_lib.sources import regrouping
+from msc_lib.sources.database_source import open_source
+from msc_lib.sources.database_tables import SourceSchemas
+from msc_lib.sources.file_source import FileSource
 from msc_lib.sources.loading import load_samples
 from msc_lib.steps import extracted
 from msc_lib.steps.pipelines import TRAIN_COLORER
-from msc_lib.steps.training import patient_order
 from msc_lib.steps.training.extraction import extract_notes
 from msc_lib.store.object_store import FolderStore
 from msc_lib.store.s3_store import S3Store
@@ -33,7 +34,7 @@ def extract_from_database(site, work):
 
 
 def test_extraction_keeps_patients_whole_and_trains_on_no_unlabelled_note(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(patient_order, "_PART_BYTES", 50_000)
+    monkeypatch.setattr(regrouping, "_PART_BYTES", 50_000)
     [(unbilled,)] = site.source("SELECT min(hadm_id) FROM mimiciii.noteevents")
     site.source("DELETE FROM mimiciii.diagnoses_icd WHERE hadm_id = %s", unbilled)
     work = Workspace(FolderStore(tmp_path), "work")
@@ -59,7 +60,7 @@ def test_the_fingerprint_is_the_same_from_files_and_follows_text_and_codes(site,
     write_folder(tmp_path / "csv", 200)
     work = Workspace(FolderStore(tmp_path), "work")
     fingerprints = [extract_from_database(site, work).fingerprint]
-    assert extract_notes(CsvSource([tmp_path / "csv"]), work, "colorer", {}).fingerprint == fingerprints[0]
+    assert extract_notes(FileSource([tmp_path / "csv"]), work, "colorer", {}).fingerprint == fingerprints[0]
 
     for change in ("noteevents SET text = text || '.'", "diagnoses_icd SET icd9_code = '650' WHERE seq_num = 1"):
         site.source(f"UPDATE mimiciii.{change}")
@@ -190,14 +191,14 @@ def test_a_damaged_current_model_is_trained_again(larger_site):
 @pytest.mark.parametrize("kind", ["colorer", "sections"])
 def test_no_stay_is_tested_on_that_the_other_mimic_trains_on(tmp_path, kind):
     write_folder(tmp_path / "csv", 600)
-    third = CsvSource([tmp_path / "csv"])
+    third = FileSource([tmp_path / "csv"])
 
     def in_both(batches):
         for batch in batches:
             yield batch
-            copy = batch.to_pydict() | {"mimic": [4] * len(batch)}
-            for name in {"subject_id", "hadm_id"} & copy.keys():
-                copy[name] = [each and each + 10_000_000 for each in copy[name]]
+            copy = batch.to_pydict() | {"source": ["mimic4"] * len(batch)}
+            for name in {"patient_id", "encounter_id"} & copy.keys():
+                copy[name] = [each and str(int(each) + 10_000_000) for each in copy[name]]
             yield pa.RecordBatch.from_pydict(copy, batch.schema)
 
     source = SimpleNamespace(notes=lambda: in_both(third.notes()), diagnoses=lambda: in_both(third.diagnoses()))

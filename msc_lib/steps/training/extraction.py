@@ -18,9 +18,9 @@ from msc_lib.icd.codes import chapter_of
 from msc_lib.models.files import Kind
 from msc_lib.results import runs, site
 from msc_lib.results.source_check import check_source, sample_notes
-from msc_lib.sources.billing import Billing, read_billing, unique_key
+from msc_lib.sources.billing import Billing, read_billing
 from msc_lib.sources.database_source import open_source
-from msc_lib.sources.source import NO_NOTES, Source, faults_of
+from msc_lib.sources.source import NO_NOTES, Source, faults_of, text_bytes, unique_key
 from msc_lib.steps import extracted
 from msc_lib.steps.params import GateParams, SubsetParams
 from msc_lib.steps.pipelines import MODEL_PARAMS
@@ -30,9 +30,19 @@ from msc_lib.store import registry
 from msc_lib.store.model_folder import DamagedModelError, Lineage
 from msc_lib.store.workspace import Counts, Workspace
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
-from msc_lib.text.patients import SPLITS, split_of
+from msc_lib.text.patients import SPLITS, id_numbers, split_of
 
 LINEAGE_FILE = "lineage.json"
+
+
+class NoBillingError(MscError):
+    """The site has nothing that a colorer could learn from. A DAG's run then skips itself, and does not fail weekly."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause} The colorer learns from billing, so there is nothing to train on. Annotation needs no training: "
+            "it uses the built-in colorer. If you expected billing, `msc check` shows what msc finds."
+        )
 
 
 @dataclass(frozen=True)
@@ -63,7 +73,10 @@ def extract(run: Run) -> Counts:
         sample = sample_notes(source)
         with run.results.transaction() as transaction:
             check_source(transaction, sample, billing)
-        extraction = extract_notes(source, run.work, run.kind, corrections, billing)
+        try:
+            extraction = extract_notes(source, run.work, run.kind, corrections, billing)
+        except NoBillingError as reason:
+            return {"skipped": str(reason)}
     if spans:
         rows = [(*span[:3], max(chapter_of(span.icd_code, span.icd_version), NO_CHAPTER)) for span in spans]
         run.work.write_table(extracted.EVIDENCE_FILE, pa.table(list(zip(*rows, strict=True)), extracted.EVIDENCE))
@@ -103,6 +116,8 @@ def extract_notes(
 ) -> Extraction:
     """`billing` is the source's, if the caller has read it already."""
     billing = (billing or read_billing(source)) if kind == "colorer" else None
+    if billing and not len(billing.admissions) and any(map(len, source.notes())):
+        raise NoBillingError("The source has no ICD-coded diagnoses.")
     left_out: Counter[str] = Counter()
     digest = sha256()
     notes = patients = 0
@@ -110,12 +125,12 @@ def extract_notes(
     work.remove(extracted.NOTES_FOLDER)  # an earlier attempt may have written more parts
     stays: list[pa.Table] = []
     shared = None
-    for number, whole in enumerate(in_patient_order(_usable_notes(source, billing, left_out, stays), extracted.NOTES)):
+    for number, whole in enumerate(in_patient_order(_usable_notes(source, billing, left_out, stays))):
         if shared is None:  # by the first part, every note has been read
-            shared = _test_patients_in_both_mimics(pa.concat_tables(stays), source, billing)
+            shared = _test_patients_in_two_sources(pa.concat_tables(stays), source, billing)
         is_shared = pc.is_in(whole["patient"], shared)
         part = whole.filter(pc.invert(is_shared)) if pc.any(is_shared).as_py() else whole
-        left_out["test_patient_in_both_mimics"] += len(whole) - len(part)
+        left_out["test_patient_in_two_sources"] += len(whole) - len(part)
         if not len(part):
             continue
         work.write_table(f"{extracted.NOTES_FOLDER}/{number:04}.parquet", part)
@@ -145,9 +160,10 @@ def _usable_notes(
     """Counts the other notes in `left_out`, and lists the usable ones' patients and admissions in `stays`."""
     billed = billing.admissions["admission"].to_numpy() if billing else None
     for batch in source.notes():
-        admission = unique_key(batch["hadm_id"], batch["mimic"])
+        admission = unique_key(batch["encounter_id"], batch["source"])
         faults = faults_of(batch)
-        faults["too_long"] = pc.greater(pc.utf8_length(batch["text"]), MAX_NOTE_CHARACTERS).fill_null(False)
+        if text_bytes(batch).max(initial=0) > MAX_NOTE_CHARACTERS:  # counting characters is slow, and seldom needed
+            faults["too_long"] = pc.greater(pc.utf8_length(batch["text"]), MAX_NOTE_CHARACTERS).fill_null(False)
         if billed is not None:
             keys = admission.fill_null(-1).to_numpy()
             faults["no_admission"] = admission.is_null()
@@ -159,28 +175,29 @@ def _usable_notes(
             usable &= ~has_fault
         kept = batch.append_column("admission", admission).filter(usable)
         columns = {name: kept[name] for name in ("note_id", "admission", "category", "text")}
-        columns["patient"] = unique_key(kept["subject_id"], kept["mimic"])
-        columns["split"] = split_of(kept["subject_id"].to_numpy())
+        columns["patient"] = unique_key(kept["patient_id"], kept["source"])
+        columns["split"] = split_of(id_numbers(kept["patient_id"]))
         usable_notes = pa.table(columns, schema=extracted.NOTES)
-        stays.append(usable_notes.group_by(["patient", "admission", "split"], use_threads=False).aggregate([]))
+        stay = usable_notes.append_column("source", kept["source"])
+        stays.append(stay.group_by(["source", "patient", "admission", "split"], use_threads=False).aggregate([]))
         yield usable_notes
 
 
-def _test_patients_in_both_mimics(stays: pa.Table, source: Source, billing: Billing | None) -> pa.Array:
-    """The test patients of whom the other MIMIC has a stay outside the test split.
+def _test_patients_in_two_sources(stays: pa.Table, source: Source, billing: Billing | None) -> pa.Array:
+    """The test patients of whom another source has a stay outside the test split.
 
-    Both MIMICs hold the stays of 2008 to 2012, under unrelated ids and dates, but billed for the same codes. Now and
+    Two extracts of one hospital can hold a stay under unrelated ids and dates, but billed for the same codes. Now and
     then two different stays have the same codes too, which costs only a test patient.
     """
-    if len(np.unique(stays["patient"].to_numpy() & 1)) < 2:  # the last bit of a unique key is its MIMIC
+    if len(stays["source"].unique()) < 2:
         return pa.array([], pa.int64())
-    billed = (billing or read_billing(source)).admissions.select(["admission", "mimic", "code_ids"])
+    billed = (billing or read_billing(source)).admissions.select(["admission", "code_ids"])
     code_sets = [hash(frozenset(codes.as_py())) for codes in billed["code_ids"]]
-    coded = stays.join(billed.set_column(2, "codes", pa.array(code_sets, pa.int64())), "admission", join_type="inner")
+    coded = stays.join(billed.set_column(1, "codes", pa.array(code_sets, pa.int64())), "admission", join_type="inner")
     is_test = pc.field("split") == SPLITS.index("test")
-    learned = coded.filter(~is_test).group_by(["codes", "mimic"]).aggregate([])
+    learned = coded.filter(~is_test).group_by(["codes", "source"]).aggregate([])
     pairs = coded.filter(is_test).join(learned, "codes", join_type="inner", right_suffix="_learned")
-    return pairs.filter(pc.field("mimic") != pc.field("mimic_learned"))["patient"].unique()
+    return pairs.filter(pc.field("source") != pc.field("source_learned"))["patient"].unique()
 
 
 def _with_codes(admissions: pa.Table, billing: Billing) -> pa.Table:
@@ -200,8 +217,10 @@ def _content(table: pa.Table) -> memoryview:
 def _nothing_to_learn_from(left_out: Counter[str]) -> MscError:
     if not left_out.total():
         return MscError(NO_NOTES)
+    if left_out["no_admission"] and not left_out["no_diagnoses"]:
+        return NoBillingError("No note belongs to an encounter, so none can be matched with its billed codes.")
     reasons = ", ".join(f"{reason.replace('_', ' ')}: {count:,}" for reason, count in (+left_out).items())
     return MscError(
         f"No note can be trained on ({reasons}). "
-        "The colorer learns from notes whose hadm_id has rows in diagnoses_icd: check that those are loaded too."
+        "The colorer learns from notes whose encounter has diagnoses. `msc check` shows whether their ids match."
     )

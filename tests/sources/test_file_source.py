@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from msc_lib.errors import MscError
 from msc_lib.sources import csv_rows
-from msc_lib.sources.csv_files import find_files
-from msc_lib.sources.csv_source import CsvSource
+from msc_lib.sources.file_source import FileSource
 from msc_lib.sources.source import DIAGNOSES, NOTES
+from msc_lib.sources.table_files import find_files
 
 HEADER = "ROW_ID,SUBJECT_ID,HADM_ID,CATEGORY,ISERROR,TEXT\n"
 MARKER = "zq7marker"
@@ -25,9 +25,9 @@ ROWS = [
     ["3", "11", "101", "Nursing", "", ""],
 ]
 EXPECTED = [
-    ("1", 3, 10, 100, "Physician", False, TEXT),
-    ("2", 3, 10, None, "ECG", True, "NA"),
-    ("3", 3, 11, 101, "Nursing", False, None),
+    ("mimic3", "1", "10", "100", "Physician", False, TEXT),
+    ("mimic3", "2", "10", None, "ECG", True, "NA"),
+    ("mimic3", "3", "11", "101", "Nursing", False, None),
 ]
 MIMIC4_HEADER = "note_id,subject_id,hadm_id,note_type,text\n"
 
@@ -45,18 +45,18 @@ def put(path: Path, content: str | bytes) -> Path:
 
 
 def as_rows(batches, schema) -> list[tuple]:
-    batches = [batch.select(schema.names) for batch in batches]
+    batches = list(batches)
     assert all(batch.schema == schema for batch in batches)
     return [tuple(row.values()) for batch in batches for row in batch.to_pylist()]
 
 
 def notes(*paths: Path) -> list[tuple]:
-    return as_rows(CsvSource(paths).notes(), NOTES)
+    return [row[:-1] for row in as_rows(FileSource(paths).notes(), NOTES)]
 
 
 def codes(folder: Path, *cells: str) -> list[str]:
     put(folder / "DIAGNOSES_ICD.csv", saved([["HADM_ID", "ICD9_CODE"], *([1, cell] for cell in cells)]))
-    return [row[2] for row in as_rows(CsvSource([folder]).diagnoses(), DIAGNOSES)]
+    return [row[2] for row in as_rows(FileSource([folder]).diagnoses(), DIAGNOSES)]
 
 
 SAVED_DIFFERENTLY = {
@@ -131,7 +131,7 @@ def test_times_are_read_as_psql_pandas_r_and_bigquery_write_them(tmp_path):
     endings = [" 08:30:00", " 08:30", " 08:30:00.000000", "T08:30:00", "T08:30:00Z", " 08:30:00 UTC"]
     rows = [[*ROWS[0], "CHARTTIME"], *([*ROWS[1], f"2150-01-31{ending}"] for ending in endings)]
     [file] = find_files([put(tmp_path / "NOTEEVENTS.csv", saved(rows))])
-    [table] = file.read(file.table.columns.names)
+    [table] = file.read()
     assert table["charttime"].to_pylist() == [datetime(2150, 1, 31, 8, 30)] * len(endings)
 
 
@@ -177,7 +177,7 @@ def test_codes_that_were_stored_as_numbers_are_refused(tmp_path, damaged):
 def test_a_file_cut_at_excels_last_row_is_refused(tmp_path):
     put(tmp_path / "DIAGNOSES_ICD.csv", "hadm_id,icd9_code\n" + "1,042\n" * 1_048_575)
     with pytest.raises(MscError, match="where Excel cuts a file off"):
-        list(CsvSource([tmp_path]).diagnoses())
+        list(FileSource([tmp_path]).diagnoses())
 
 
 def test_both_mimics_are_found_and_other_files_are_not(tmp_path):
@@ -190,10 +190,13 @@ def test_both_mimics_are_found_and_other_files_are_not(tmp_path):
         put(tmp_path / other, "hadm_id,icd9_code\n9,9604\n")
     assert notes(tmp_path, tmp_path / "NOTEEVENTS.csv.gz") == [
         *EXPECTED,
-        ("1-DS-1", 4, 1, 2, "Discharge summary", False, "a"),
-        ("1-RR-1", 4, 1, None, "Radiology", False, "b"),
+        ("mimic4", "1-DS-1", "1", "2", "Discharge summary", False, "a"),
+        ("mimic4", "1-RR-1", "1", None, "Radiology", False, "b"),
     ]
-    assert as_rows(CsvSource([tmp_path]).diagnoses(), DIAGNOSES) == [(4, 2, "I10", 10), (4, 2, "0389", 9)]
+    assert as_rows(FileSource([tmp_path]).diagnoses(), DIAGNOSES) == [
+        ("mimic4", "2", "I10", 10),
+        ("mimic4", "2", "0389", 9),
+    ]
 
 
 def test_a_radiology_file_of_another_name_is_known_by_its_note_type(tmp_path):
@@ -203,13 +206,13 @@ def test_a_radiology_file_of_another_name_is_known_by_its_note_type(tmp_path):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"notes.txt": "text"}, "holds no MIMIC file"),
+        ({"notes.txt": "text"}, "holds no file that is named for a table"),
         ({"NOTEEVENTS.csv.gz": gzip.compress(saved().encode())[:-20]}, "Check that it is whole"),
         ({"NOTEEVENTS.csv.gz": gzip.compress(saved().encode()), "NOTEEVENTS.csv": saved()}, "its unpacked copy"),
         ({"NOTEEVENTS.csv.gz": saved()}, "ends in .gz only if it is gzipped"),
-        ({"NOTEEVENTS.csv": saved(), "radiology.csv.zip": "PK"}, "radiology.csv.zip is named for a MIMIC table"),
-        ({"NOTEEVENTS.csv": saved(), "DIAGNOSES_ICD.xlsx": "PK"}, "DIAGNOSES_ICD.xlsx is named for a MIMIC table"),
-        ({"NOTEEVENTS.csv": saved(), "radiology.csv/radiology.csv": ""}, "radiology.csv is named for a MIMIC table"),
+        ({"NOTEEVENTS.csv": saved(), "radiology.csv.zip": "PK"}, "radiology.csv.zip is named for a table"),
+        ({"NOTEEVENTS.csv": saved(), "DIAGNOSES_ICD.xlsx": "PK"}, "DIAGNOSES_ICD.xlsx is named for a table"),
+        ({"NOTEEVENTS.csv": saved(), "radiology.csv/radiology.csv": ""}, "radiology.csv is named for a table"),
         ({"discharge.csv": MIMIC4_HEADER + "1,1,1,DS,a\n2,1,1,RR,b\n"}, "type RR, which belong in radiology"),
     ],
 )
@@ -221,7 +224,7 @@ def test_a_wrong_folder_is_refused(tmp_path, files, cause):
 
 
 def test_the_real_demo_has_codes_and_no_notes(corpora):
-    source = CsvSource([corpora / "mimic3-demo"])
+    source = FileSource([corpora / "mimic3-demo"])
     assert sum(map(len, source.diagnoses())) == 1761
     with pytest.raises(MscError, match="empty in the public demo"):
         list(source.notes())

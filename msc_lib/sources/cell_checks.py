@@ -1,4 +1,4 @@
-"""Converts CSV cells to MIMIC's types, and detects what a spreadsheet or a wrong export has damaged."""
+"""Converts a file's cells to their columns' types, and detects what a spreadsheet or a wrong export has damaged."""
 
 import re
 from bisect import bisect_left
@@ -10,21 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
+from msc_lib.icd.codes import normalize_code
 from msc_lib.icd.leading_zeros import refuse_lost_zeros
-from msc_lib.sources.mimic_tables import TABLES, MimicTable
+from msc_lib.sources.code_systems import icd_versions, named_version
+from msc_lib.sources.contract import role_of
+from msc_lib.sources.layouts import TABLES, Column
+from msc_lib.sources.site_names import Match
 
 _NULLS = ("", "null", "na", "n/a", "#n/a", "nan", "none", "<na>", "\\n")
 _CODE = r"^([0-9]{3}\.?[0-9]{0,2}|[A-Za-z]{1,2}[0-9][0-9A-Za-z]{0,2}\.?[0-9A-Za-z]{0,4})$"
 # pandas writes 142345.0 in a column that has blanks, and R writes 100000 as 1e+05. Excel's 1.00E+07 has lost digits.
 _EXACT_NUMBER = r"^(-?[0-9]+(\.00?)?|[1-9](\.[0-9])?e\+?0?[0-9])$"
-_TEXT_PATTERNS = {
-    "icd9_code": _CODE,
-    "icd_code": _CODE,
-    "note_id": r"^[^\x00-\x1f]{1,25}$",
-    "note_type": r"^.{1,2}$",
-    "category": r"^.{1,50}$",
-    "description": r"^.{1,255}$",
-}
+_SCIENTIFIC = r"^[0-9](\.[0-9]+)?[eE]\+[0-9]+$"
+_NUMERIC_ICD9 = r"^([0-9]{1,2}|[0-9]{1,2}\.[0-9]*|[0-9]{4,}\.0)$"
 _CODE_REMEDY = (
     "is not an ICD code. If the column was ever stored as numbers, as Excel does, its leading zeros are gone "
     "(042 became 42): use the original file, and import the column as text"
@@ -33,13 +31,8 @@ _NUMBER_REMEDY = (
     "is not a plain whole number of 32 bits. Correct it, or use the original file: a spreadsheet may have reformatted "
     "it, or split a note"
 )
-_REMEDIES = {
-    "icd9_code": _CODE_REMEDY,
-    "icd_code": _CODE_REMEDY,
-    "icd_version": "is neither 9 nor 10. Correct it",
-    "iserror": "is neither blank, 0 nor 1. Correct it",
-}
-_CHOICES = {"icd_version": (9, 10), "iserror": (0, 1)}
+_ID_REMEDY = "is in scientific notation, so digits are lost. Use the original file, and import the column as text"
+_CHOICES = {"icd_version": ((9, 10), "is neither 9 nor 10"), "flag": ((0, 1), "is neither blank, 0 nor 1")}
 _EXCEL_ROWS = 1_048_575  # below the header
 _EXCEL_CELL_CHARACTERS = 32_767
 
@@ -50,30 +43,40 @@ class BadCellError(Exception):
     problem: str
 
 
-def convert(cells: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
-    if field.name == "text":
+def convert(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    if column.kind == "text":
         return cells
     trimmed = pc.utf8_trim_whitespace(cells)
     trimmed = pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(_NULLS)), None, trimmed)
-    if not field.nullable and trimmed.null_count:
+    if column.need == "filled" and trimmed.null_count:
         problem = "is blank. Fill it in, or use the original file: a spreadsheet may have split a long note into rows"
         raise BadCellError(pc.index(pc.is_null(trimmed), True).as_py(), problem)
-    if field.name == "iserror":  # R and PostgreSQL take it for a truth value
+    if column.kind == "flag":  # R and PostgreSQL take it for a truth value
         trimmed = pc.replace_substring_regex(trimmed, "(?i)^t(rue)?$", "1")
         trimmed = pc.replace_substring_regex(trimmed, "(?i)^f(alse)?$", "0")
-    if pa.types.is_integer(field.type):
-        numbers = _cast(trimmed, lambda part: _whole_numbers(part, field.type), _NUMBER_REMEDY)
-        if field.name in _CHOICES:
-            _require(pc.is_in(numbers, pa.array([*_CHOICES[field.name], None], field.type)), _REMEDIES[field.name])
+    if column.kind in ("number", *_CHOICES):
+        numbers = _cast(trimmed, _whole_numbers, _NUMBER_REMEDY)
+        if column.kind in _CHOICES:
+            choices, problem = _CHOICES[column.kind]
+            _require(pc.is_in(numbers, pa.array([*choices, None], numbers.type)), f"{problem}. Correct it")
         return numbers
-    if pa.types.is_timestamp(field.type):
-        remedy = "is not of the form 2150-01-31 or 2150-01-31 08:30:00. Use the original file, or leave the column out"
-        return _cast(trimmed, lambda part: _times(part, field.type), remedy)
-    remedy = _REMEDIES.get(field.name, "is longer than MIMIC allows, or holds a line break. Check the header's order")
-    _require(pc.match_substring_regex(trimmed, _TEXT_PATTERNS[field.name]), remedy)
-    if field.name in ("icd9_code", "icd_code"):
+    if column.kind == "time":
+        remedy = "is not of the form 2150-01-31 or 2150-01-31 08:30:00. Export it in that form, or leave the column out"
+        return _cast(trimmed, _times, remedy)
+    if column.kind == "icd_code":
+        _require(pc.match_substring_regex(trimmed, _CODE), _CODE_REMEDY)
         return pc.replace_substring(trimmed, ".", "")
-    return cells if field.name == "category" else trimmed  # MIMIC's own 'Physician ' is loaded as it is
+    is_one_line = pc.invert(pc.match_substring_regex(trimmed, r"[\x00\r\n]"))
+    _require(
+        pc.and_(is_one_line, pc.less_equal(pc.utf8_length(trimmed), column.longest)),
+        f"is longer than {column.longest} characters, or holds a line break. Check the header's order",
+    )
+    if column.kind == "id":
+        _require(pc.invert(pc.match_substring_regex(trimmed, _SCIENTIFIC)), _ID_REMEDY)
+        return pc.replace_substring_regex(trimmed, r"^([0-9]+)\.0$", r"\1")  # pandas' form, in a column with blanks
+    if column.name == "category":  # MIMIC's own 'Physician ' is loaded as it is
+        return pc.if_else(trimmed.is_valid(), cells, None)
+    return trimmed
 
 
 def quotable(cell: str) -> str:
@@ -81,19 +84,21 @@ def quotable(cell: str) -> str:
     return f" ({cell})" if re.fullmatch(r"[0-9][0-9.,:/ E+-]{0,18}", cell) else ""
 
 
-def _whole_numbers(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+def _whole_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
-        return cells.cast(kind)
+        return cells.cast(pa.int32())
     exact = pc.if_else(pc.match_substring_regex(cells, _EXACT_NUMBER), cells, "no number")
-    return exact.cast(pa.float64()).cast(kind)
+    return exact.cast(pa.float64()).cast(pa.int32())
 
 
-def _times(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-    # MIMIC's times have no zone, and R, BigQuery and Spark write them as UTC.
-    for zone in ("Z", " UTC"):
-        if pc.any(pc.ends_with(cells, zone)).as_py():
-            cells = pc.replace_substring_regex(cells, f"{zone}$", "")
-    return cells.cast(pa.timestamp("us")).cast(kind, safe=False)
+def _times(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The time on the clock, in seconds. R, BigQuery and Spark add a zone to times that never had one."""
+    extras = r"(:[0-9]{2})(\.[0-9]+)? ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?$"
+    if pc.any(pc.match_substring_regex(cells, r"[.ZU+]|:.*-")).as_py():
+        cells = pc.replace_substring_regex(cells, extras, r"\1")
+    if pc.any(pc.equal(pc.binary_length(cells), len("21500131"))).as_py():  # as OMOP's files often have dates
+        cells = pc.replace_substring_regex(cells, r"^([0-9]{4})([0-9]{2})([0-9]{2})$", r"\1-\2-\3")
+    return cells.cast(pa.timestamp("s"))
 
 
 def _cast(cells: pa.ChunkedArray, cast: Callable[[pa.ChunkedArray], pa.ChunkedArray], problem: str) -> pa.ChunkedArray:
@@ -118,9 +123,10 @@ def _require(holds: pa.ChunkedArray, problem: str) -> None:
 class DamageCheck:
     """Damage that no single cell shows, such as a file cut off by Excel. Call `see` on each batch, then `finish`."""
 
-    def __init__(self, path: Path, table: MimicTable) -> None:
+    def __init__(self, path: Path, match: Match) -> None:
         self.path = path
-        self.table = table
+        self.table = match.table
+        self.is_split = "line" in match.roles  # then its rows may well be cut at any round length
         self.rows = 0
         self.longest_note = 0
         self.has_line_breaks = False
@@ -128,12 +134,12 @@ class DamageCheck:
         self.icd9_codes: set[str] = set()
 
     def see(self, rows: pa.Table) -> None:
+        """`rows` has the names of its columns' roles."""
         self.rows += len(rows)
-        if self.table.holds_notes:
+        if "text" in rows.column_names:
             self._see_texts(rows["text"])
-        else:
-            codes = rows["icd9_code"] if self.table.mimic == 3 else _icd9_codes(rows)
-            self.icd9_codes.update(codes.unique().drop_null().to_pylist())
+        if "code" in rows.column_names:
+            self._see_codes(role_of(self.table, rows, "code"), role_of(self.table, rows, "code_system"))
         if "note_type" in rows.column_names:
             self._refuse_other_tables(set(rows["note_type"].unique().to_pylist()))
 
@@ -142,7 +148,7 @@ class DamageCheck:
             raise MscError(
                 f"{self.path} has exactly {self.rows:,} rows, where Excel cuts a file off. Use the original."
             )
-        if self.longest_note == _EXCEL_CELL_CHARACTERS:
+        if self.longest_note == _EXCEL_CELL_CHARACTERS and not self.is_split:
             raise MscError(
                 f"The longest note in {self.path} has exactly {self.longest_note:,} characters, where Excel cuts a "
                 "cell off. Use the original file."
@@ -158,8 +164,19 @@ class DamageCheck:
         long_notes = texts.filter(pc.greater_equal(pc.binary_length(texts), _EXCEL_CELL_CHARACTERS))
         self.longest_note = max([self.longest_note, *pc.utf8_length(long_notes).to_pylist()])
         if not self.has_line_breaks:
-            self.has_line_breaks = bool(pc.any(pc.match_substring_regex(texts, r"[\r\n]")).as_py())
+            # RTF has words such as \noproof, and may need no line break.
+            self.has_line_breaks = bool(pc.any(pc.match_substring_regex(texts, r"[\r\n]|\{\\rtf")).as_py())
             self.escaped_notes += pc.sum(pc.match_substring_regex(texts, r"\\n"), min_count=0).as_py()
+
+    def _see_codes(self, codes: pa.Array, systems: pa.Array) -> None:
+        self.icd9_codes.update(
+            map(normalize_code, codes.filter(pc.equal(icd_versions(codes, systems), 9)).unique().to_pylist())
+        )
+        icd9 = pa.array(
+            [each for each in systems.unique().drop_null().to_pylist() if named_version(each) == 9], pa.string()
+        )
+        if damaged := codes.filter(pc.and_(pc.is_in(systems, icd9), pc.match_substring_regex(codes, _NUMERIC_ICD9))):
+            raise MscError(f"{self.path}: the ICD-9 code {damaged[0]} {_CODE_REMEDY}.")
 
     def _refuse_other_tables(self, note_types: set[str]) -> None:
         """A MIMIC-IV note gets its category from its table."""
@@ -169,7 +186,3 @@ class DamageCheck:
                     f"{self.path} is read as the table {self.table.name}, but has notes of type {min(foreign)}, which "
                     f"belong in {other.name}. Give each table a file of its own, named for it."
                 )
-
-
-def _icd9_codes(rows: pa.Table) -> pa.ChunkedArray:
-    return rows["icd_code"].filter(pc.equal(rows["icd_version"], 9))
