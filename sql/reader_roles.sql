@@ -22,7 +22,9 @@ BEGIN
             msc.chapter_share_by_stay_day, msc.chapters, msc.evidence_spans, msc.model_decisions,
             msc.model_metrics, msc.model_quality, msc.model_versions, msc.note_chapters, msc.note_codes,
             msc.note_passages, msc.note_sections, msc.note_segments, msc.notes, msc.runs, msc.saved_parameters,
-            msc.skipped_notes, msc.topics, msc.uncoded_chapters
+            msc.skipped_notes, msc.topics, msc.uncoded_chapters,
+            msc.admission_codes, msc.admission_problems, msc.charlson_codes, msc.icd_codes, msc.patient_problems,
+            msc.run_drift, msc.uncoded_problems
         TO ' || reader;
         -- A schema with runs and no grants may have been restored without them, and then nothing tells whether the
         -- site had revoked the keywords, which are words from notes.

@@ -82,7 +82,7 @@ class Site:
         queries = {name: f"SELECT t::text FROM msc.{name} t" for name in ("notes", *PUBLIC)} | {
             name: f"SELECT (to_jsonb(t) - 'generation')::text FROM msc_data.{name} t NATURAL JOIN "
             "(SELECT generation FROM msc_data.publication) p"
-            for name in ("admissions", *SUMMARIES)
+            for name in ("admissions", "problem_counts", *SUMMARIES)
         }
         return {name: sorted(self.query(query)) for name, query in queries.items()}
 

@@ -17,7 +17,7 @@ _CHAPTER_STARTS = [int(chapter_range[:3]) for chapter_range in CHAPTER_RANGES]
 _ICD9_DISEASE = re.compile(r"(?!000)[0-9]{3,5}")
 _ICD9_SUPPLEMENT = re.compile(r"V[0-9]{2,4}|E[0-9]{3,4}")
 _ICD10 = re.compile(r"(?:[A-TV-Z][0-9]|QA|U0)[0-9A-Z]{1,5}")
-_LATER_ENCOUNTER = re.compile(r"[ST].{5}[^A]")
+LATER_ENCOUNTER = re.compile(r"[ST].{5}[^A]")
 # Where each of ICD-10's chapters begins, with its ICD-9 chapter. Eye and ear diseases (H) are nervous ones in ICD-9.
 _ICD10_CHAPTERS = {
     "A": "001-139", "C": "140-239", "D50": "280-289", "E": "240-279", "F": "290-319", "G": "320-389", "I": "390-459",
@@ -65,7 +65,7 @@ def _icd10_chapter(code: str) -> int:
     votes = Counter(
         _crossed_chapter(targets, own)
         for listed, targets in groupby(rows, itemgetter(0))
-        if listed == code or not _LATER_ENCOUNTER.fullmatch(listed)
+        if listed == code or not LATER_ENCOUNTER.fullmatch(listed)
     )
     leaders = [chapter for chapter, count in votes.items() if count == max(votes.values())]
     return leaders[0] if len(leaders) == 1 else own

@@ -41,6 +41,7 @@ _TYPES = {
     **dict.fromkeys((25, 1042, 1043), pa.string()),  # text, char, varchar
     700: pa.float32(),
     701: pa.float64(),
+    1009: pa.list_(pa.string()),
     1082: pa.date32(),
     1114: pa.timestamp("us"),
     2950: pa.binary(),  # uuid

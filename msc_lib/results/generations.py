@@ -16,7 +16,7 @@ from msc_lib.postgres.database import Database, Transaction, sql_file
 log = logging.getLogger(__name__)
 
 PARTITIONED = ("note_segments", "note_passages", "note_sections", "note_chapters", "note_codes", "notes", "note_texts")
-_LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
+_LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "problem_counts", "keywords")
 # Each row that ANALYZE samples costs a page of text, and a small sample is enough for a unique key.
 _ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
 _SELECT = """SELECT generation, base, colorer_version, sections_version, source_read_at

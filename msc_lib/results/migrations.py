@@ -11,6 +11,7 @@ from msc_lib.errors import MscError
 from msc_lib.icd.chapters import CHAPTERS
 from msc_lib.postgres.database import Transaction, results_database, sql_file
 from msc_lib.postgres.schema_version import refuse_newer_schema, release_revision
+from msc_lib.results.problems import count_stored_problems, write_icd_codes
 from msc_lib.sections.topics import TOPICS
 from msc_lib.store.registry import add_builtin_versions
 from msc_lib.store.s3_store import S3Store
@@ -37,6 +38,8 @@ def migrate(connections: Connections) -> str:
         config.set_main_option("script_location", str(bundled("sql") / "migrations").replace("%", "%%"))
         command.upgrade(config, "head")
         _write_legend(transaction)
+        write_icd_codes(transaction)
+        count_stored_problems(transaction)
         add_builtin_versions(transaction)
         transaction.run(sql_file("reader_roles"))
     store.create_bucket()

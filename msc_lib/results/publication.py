@@ -24,7 +24,8 @@ from psycopg2.sql import SQL, Identifier
 from msc_lib.code_version import results_version
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results import summaries, term_corrections
-from msc_lib.results.generations import PARTITIONED, Generation, drop_generation, partition
+from msc_lib.results.billing import replace_billing
+from msc_lib.results.generations import PARTITIONED, Generation, drop_generation, partition, partitions
 
 # A run that annotates no note can still change these two views, as with a new `keyword_min_patients`. Their checksums
 # before and after publishing tell whether it did, so that it does not report "up to date already".
@@ -85,7 +86,9 @@ def publish_run(transaction: Transaction, new: Generation, billing: pa.Table, ke
         min_patients=keyword_min_patients,
         new=new.generation,
     )
-    rebilled = _replace_billing(transaction, billing)
+    rebilled = replace_billing(transaction, billing)
+    figures = sql_file("results/record_figures").format(**partitions(new.generation))
+    transaction.run(figures, generation=new.generation, **rebilled._asdict())
     if new.base:
         _update_notes(transaction, new.base, changes=new.generation)
         transaction.run(
@@ -101,7 +104,7 @@ def publish_run(transaction: Transaction, new: Generation, billing: pa.Table, ke
     after = transaction.row(_CHECKSUMS)
     changes = {
         "model versions": returns_to_kept_models,
-        "billing": rebilled,
+        "billing": rebilled.admissions,
         "keywords": after.keywords != before.keywords,
         "skipped notes": after.skipped_notes != before.skipped_notes,
     }
@@ -159,10 +162,3 @@ def _copy_rows(transaction: Transaction, table: str, changes: int, base: int) ->
             columns=SQL(", ").join(map(Identifier, names)),
         )
     )
-
-
-def _replace_billing(transaction: Transaction, billing: pa.Table) -> int:
-    transaction.run("CREATE TEMPORARY TABLE new_billing (LIKE msc_data.billing) ON COMMIT DROP")
-    transaction.insert_table(Identifier("new_billing"), billing)
-    transaction.run("ANALYZE new_billing")
-    return int(transaction.value(sql_file("results/replace_billing")))

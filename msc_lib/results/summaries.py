@@ -12,7 +12,9 @@ from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results.generations import partitions
 
 # Each file of sql/summaries, slowest first, with the tables that it fills. A row goes when the named count falls to 0.
-SUMMARIES = {
+# A table with no count has rows of single patients, which are deleted and not subtracted.
+SUMMARIES: dict[str, dict[str, str | None]] = {
+    "problem_counts": {"problem_counts": None},
     "term_counts": {"term_counts": "mentions"},
     "chapter_counts": {"chapter_counts": "notes"},
     "admission_chapters": {"admission_chapters": "notes"},
@@ -36,9 +38,11 @@ def add_patients(transaction: Transaction, generation: int, patient_ids: Sequenc
 
 def subtract_patients(transaction: Transaction, generation: int, patient_ids: Sequence[str]) -> None:
     for summary, tables in SUMMARIES.items():
-        _add(transaction, summary, generation, -1, patient_ids)
+        if any(tables.values()):
+            _add(transaction, summary, generation, -1, patient_ids)
         for table, count in tables.items():
-            _delete(transaction, table, generation, sql.SQL("{} = 0").format(sql.Identifier(count)))
+            gone = sql.SQL("{} = 0").format(sql.Identifier(count)) if count else _among(patient_ids)
+            _delete(transaction, table, generation, gone)
 
 
 def rank_keywords(transaction: Transaction, generation: int, min_patients: int) -> None:
@@ -64,10 +68,7 @@ def rank_keywords(transaction: Transaction, generation: int, min_patients: int) 
 def _add(
     transaction: Transaction, summary: str, generation: int, sign: Literal[1, -1], patient_ids: Sequence[str] | None
 ) -> None:
-    patients = sql.SQL("true" if patient_ids is None else "patient_id = ANY({}::text[])").format(
-        sql.Literal(list(patient_ids or ()))
-    )
-    parts = {**partitions(generation), "patients": patients}
+    parts = {**partitions(generation), "patients": sql.SQL("true") if patient_ids is None else _among(patient_ids)}
     transaction.run("SET LOCAL work_mem = '256MB'; SET LOCAL jit = off")
     transaction.run(
         sql_file(f"summaries/{summary}").format(
@@ -80,6 +81,11 @@ def _add(
     )
 
 
+def _among(patient_ids: Sequence[str]) -> sql.Composable:
+    return sql.SQL("patient_id = ANY({}::text[])").format(sql.Literal(list(patient_ids)))
+
+
 def _delete(transaction: Transaction, table: str, generation: int, condition: sql.Composable) -> None:
-    statement = sql.SQL("DELETE FROM {} WHERE generation = %(generation)s AND {}")
-    transaction.run(statement.format(sql.Identifier("msc_data", table), condition), generation=generation)
+    # With a named value, psycopg2 would take a % in a patient's id for another.
+    statement = sql.SQL("DELETE FROM {} WHERE generation = {} AND {}")
+    transaction.run(statement.format(sql.Identifier("msc_data", table), sql.Literal(generation), condition))

@@ -49,7 +49,9 @@ def site(release, connections, source_owner_url, servers):
 
 
 def rows_of(site, view):
-    return [row for (row,) in site.query(f"SET timezone = UTC; SELECT to_jsonb(t) FROM msc.{view} t")]
+    # A later release may also add pairs to note_nlp.term_modifiers, as revision 0009 did with OMOP's own.
+    row = "regexp_replace(to_jsonb(t)::text, ';negation=[^\"]*;uncertain=[a-z]+', '')::jsonb"
+    return [row for (row,) in site.query(f"SET timezone = UTC; SELECT {row} FROM msc.{view} t")]
 
 
 def test_a_released_database_reads_as_before(site, expected):
@@ -71,6 +73,18 @@ def test_a_released_database_reads_as_before(site, expected):
     ids = "SELECT DISTINCT (source, patient_id, encounter_id) IS NOT DISTINCT FROM "
     assert site.query(f"{ids} ('mimic' || mimic, subject_id::text, hadm_id::text) FROM msc.notes") == [(True,)]
     assert sorted(site.query(stored)) == sorted(files), "a large table was rewritten"
+
+
+@pytest.mark.parametrize("release", [Path(__file__).with_name("format-2")], ids=["format-2"])
+def test_an_upgrade_counts_the_problems_of_stored_results(site):
+    migrate(site.connections)
+    counted = site.query("SELECT patient_id, icd_category, present_mentions FROM msc.patient_problems ORDER BY 1, 2")
+    assert counted != []
+    assert counted == site.query(
+        """SELECT patient_id, icd_category, count(*) FROM msc.note_segments
+           WHERE code IS NOT NULL AND assertion = 'present' GROUP BY 1, 2 ORDER BY 1, 2"""
+    )
+    assert site.query("SELECT DISTINCT billed FROM msc.admission_problems") == [(None,)]  # only chapters were stored
 
 
 @only_format_1

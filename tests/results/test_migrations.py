@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from msc_lib.errors import MscError
 from msc_lib.results.migrations import migrate
 from msc_lib.stack import databases
+from tests.docs.pages import ROOT
 from tests.pipeline import Site
 
 pytestmark = pytest.mark.services
@@ -13,15 +16,21 @@ def site(connections, source_owner_url):
     return Site(connections, source_owner_url)
 
 
-def test_every_public_table_and_column_has_a_comment(site):
+def test_every_public_table_and_column_has_a_comment_and_is_in_the_dictionary(site):
     migrate(site.connections)
     comments = site.query(
-        """SELECT relname, attname, obj_description(attrelid), col_description(attrelid, attnum)
+        """SELECT relname, attname, obj_description(attrelid), col_description(attrelid, attnum), atttypid::regtype
            FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
            WHERE relnamespace = 'msc'::regnamespace AND relkind IN ('r', 'v') AND attnum > 0"""
     )
     assert len(comments) > 100
-    assert [row[:2] for row in comments if not all(row)] == []
+    assert [row[:2] for row in comments if not all(row) or row[4].endswith("[]")] == []  # BI tools show no arrays
+
+    page = (ROOT / "docs" / "data-dictionary.md").read_text("utf-8")
+    entries = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", page, re.S | re.M))
+    assert set(entries) == {row[0] for row in comments}
+    listed_once = {"note_id", "patient_id", "encounter_id", "subject_id", "hadm_id"}
+    assert [row[:2] for row in comments if row[1] not in listed_once and f"`{row[1]}`" not in entries[row[0]]] == []
 
 
 def test_migrating_again_keeps_what_users_made(site):

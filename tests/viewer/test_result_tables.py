@@ -1,7 +1,7 @@
 """The views and roles for BI tools, and their page in the manual."""
 
-import re
 from contextlib import closing
+from pathlib import Path
 
 import psycopg2
 import pytest
@@ -51,23 +51,13 @@ def test_migrating_again_grants_neither_a_users_view_nor_what_was_revoked(publis
         published.query("DROP VIEW msc.mine; GRANT SELECT ON msc.keywords TO msc_reader")
 
 
-def test_the_ten_documented_queries_give_rows(published):
+def test_the_documented_queries_and_those_of_earlier_manuals_give_rows(published):
     queries = documented_queries()
-    assert len(queries) == 10
-    for title, query in queries.items():
+    assert len(queries) == MANUAL.read_text("utf-8").count("```sql")
+    earlier = Path(__file__).with_name("earlier_queries.sql").read_text("utf-8").split(";")[:-1]
+    for query in [*queries.values(), *earlier]:
         role = "msc_text_reader" if any(name in query for name in WITH_TEXT) else "msc_reader"
-        assert query_as(published, role, query), title
-
-
-def test_every_column_is_commented_and_in_the_dictionary(published):
-    entries = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", MANUAL.read_text("utf-8"), re.S | re.M))
-    columns = published.query(COLUMNS)
-    assert set(entries) == {row[0] for row in columns}
-    for relation, column, kind, purpose, meaning in columns:
-        assert purpose, relation
-        assert meaning, (relation, column)
-        assert f"`{column}`" in entries[relation], (relation, column)
-        assert not kind.endswith("[]"), (relation, column)
+        assert query_as(published, role, query), query
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,8 @@ def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | 
     tolerated = int(params.max_failed_share * max(len(pending), _SMALLEST_FAILURE_SAMPLE))
     known_failures = publication.count_skipped(transaction, published, failed_only=True)
     Plan(len(pending), unchanged, removed, tolerated + known_failures).write(run.work)
-    run.work.write_table(BILLING_FILE, billing.admissions.select(["encounter_id", "source", "chapters"]))
+    billed = billing.admissions.select(["encounter_id", "source", "chapters"])
+    run.work.write_table(BILLING_FILE, billed.append_column("codes", billing.codes_of(billing.admissions)))
     return {
         "to_annotate": len(pending),
         "for_corrections": corrected,
