@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from msc_lib.cli.annotate import annotate
+from msc_lib.cli.check import check
 from msc_lib.cli.demo import demo
 from msc_lib.cli.run import run
 from msc_lib.cli.services import down, load, migrate, up
@@ -19,7 +20,7 @@ from msc_lib.cli.synthesize import synthesize
 from msc_lib.cli.train import train
 from msc_lib.errors import MscError, explain_full_disk
 
-COMMANDS = (demo, up, down, status, load, migrate, run, train, annotate, synthesize, step)
+COMMANDS = (demo, up, down, status, check, load, migrate, run, train, annotate, synthesize, step)
 EXTRA_OF_PACKAGE = {
     "airflow": "airflow",
     "gensim": "train",

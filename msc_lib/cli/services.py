@@ -17,10 +17,14 @@ def up() -> None:
 
 
 def start_stack() -> None:
+    from msc_lib.connections import Connections
+    from msc_lib.postgres.database import source_database
     from msc_lib.stack.home import Home
     from msc_lib.stack.programs import cache_folder, is_installed
     from msc_lib.stack.stack import Stack
 
+    if Connections().source_url:
+        source_database(Connections())  # refuses a malformed address here, and not in Airflow's log
     stack = Stack(Home.from_environment())
     typer.echo(f"Starting PostgreSQL, MinIO and Airflow in {stack.home.path}", err=True)
     if not is_installed(stack.home):

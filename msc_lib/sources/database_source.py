@@ -209,7 +209,9 @@ class DatabaseSource:
         ids_in_use = [str(int(value)) for (value,) in self.transaction.rows(ids) if value and int(value)]
         query = SQL("SELECT {0}::text, {1} FROM {2} WHERE {0} = ANY({3})").format(
             Identifier(names["concept"]),
-            SQL(", ").join(SQL("btrim({})").format(Identifier(names[n])) for n in each.table.from_concept.values()),
+            SQL(", ").join(
+                SQL("btrim({0}) AS {0}").format(Identifier(names[n])) for n in each.table.from_concept.values()
+            ),
             Identifier(*vocabularies[0].place),
             _array(ids_in_use),
         )

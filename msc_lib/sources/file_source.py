@@ -23,7 +23,7 @@ class FileSource:
 
     def notes(self) -> Iterator[pa.RecordBatch]:
         ids: list[pa.Array] = []
-        for files, parts in whole_rows(self._holding("notes"), self.rows):
+        for files, parts in whole_rows(self._holding("notes"), self._rows):
             for batch in (batch for rows in parts for batch in as_notes(files[0].table, rows)):
                 ids.append(batch["note_id"])
                 yield batch
@@ -37,9 +37,12 @@ class FileSource:
 
     def diagnoses(self) -> Iterator[pa.RecordBatch]:
         for file in self._holding("diagnoses"):
-            yield from (as_diagnoses(file.table, rows) for rows in self.rows(file))
+            yield from (as_diagnoses(file.table, rows) for rows in self._rows(file))
 
-    def rows(self, file: TableFile, most: int | None = None) -> Iterator[pa.Table]:
+    def first_rows(self, files: Sequence[TableFile], most: int) -> Iterator[pa.Table]:
+        return _first((rows for file in files for rows in self._rows(file, most)), most)
+
+    def _rows(self, file: TableFile, most: int | None = None) -> Iterator[pa.Table]:
         """Under the names of their roles. With `most`, the first rows only, with their times."""
 
         def wanted(column: Column) -> bool:

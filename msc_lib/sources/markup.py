@@ -87,7 +87,7 @@ def _from_rtf(text: str) -> str:
 
 def _from_html(text: str, is_declared: bool) -> str:
     from inscriptis.html_engine import Inscriptis
-    from lxml import html
+    from lxml import etree, html
 
     if not (re.match(_HTML_START, text) or (is_declared and re.search(f"<{_TAG}", text))):
         # Prose with a few tags in it keeps its line breaks, and its `<name>`.
@@ -98,9 +98,15 @@ def _from_html(text: str, is_declared: bool) -> str:
     tree = html.document_fromstring(page.encode(), parser)
     if parser.error_log.filter_from_fatals():
         raise ValueError("the parser stopped before the end")
-    # Cells follow each other. Laid out side by side, the lines of one would run into those of the next.
-    for element in list(tree.iter("table", "tr", "td", "th")):
-        element.tag = "cell" if element.tag in ("td", "th") else "div"
+    # Cells follow each other, with a tab between. Side by side, the lines of one would run into those of the next.
+    for cell in list(tree.iter("td", "th")):
+        blocks = list(cell.iter("p", "div"))
+        for element in [cell, *blocks] if len(blocks) == 1 else [cell]:  # Word wraps each cell's text in a paragraph
+            element.tag = "span"
+        if cell.getnext() is not None:
+            etree.SubElement(cell, "tab").text = "\t"
+    for element in list(tree.iter("table", "tr")):
+        element.tag = "div"
     plain: str = Inscriptis(tree, _html_style()).get_text()
     return plain.rstrip()
 
@@ -108,7 +114,8 @@ def _from_html(text: str, is_declared: bool) -> str:
 @cache
 def _html_style() -> Any:
     from inscriptis.css_profiles import STRICT_CSS_PROFILE
+    from inscriptis.html_properties import WhiteSpace
     from inscriptis.model.config import ParserConfig
     from inscriptis.model.html_element import HtmlElement
 
-    return ParserConfig(css=STRICT_CSS_PROFILE | {"cell": HtmlElement(suffix="\t")})
+    return ParserConfig(css=STRICT_CSS_PROFILE | {"tab": HtmlElement(whitespace=WhiteSpace.pre)})

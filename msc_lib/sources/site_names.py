@@ -33,6 +33,9 @@ class Match:
         return {column.role: name for column, name in self.found.items() if column.role}
 
     def require_complete(self, place: object) -> None:
+        # One column may play two roles, as when each note is an encounter. But the text must never pass for a label.
+        if list(self.found.values()).count(text := self.roles.get("text", "")) > 1:
+            raise MscError(f"{SETTING} makes {text} both the text and another column. Name that one's own column.")
         if not self.lacking:
             return
         remedy = f"It needs at least {', '.join(self.table.required)}."

@@ -19,7 +19,7 @@ from airflow.jobs.job import Job
 from airflow.models.connection import Connection
 from airflow.utils.session import create_session
 from airflow.utils.state import JobState
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from msc_lib.stack.access import Access
 from msc_lib.stack.airflow import Airflow, embedded_connections
@@ -38,8 +38,15 @@ RESTART_SECONDS = 1
 
 
 def save_connections(access: Access) -> None:
-    """Adds missing connections and updates their ports. A connection that a user pointed elsewhere is left alone."""
+    """Adds missing connections and updates their ports. A connection that a user pointed elsewhere is left alone.
+
+    MSC_SOURCE_URL, if it is set, replaces msc_source, and stays in force after the variable is gone.
+    """
     with create_session() as session:
+        if url := os.environ.get("MSC_SOURCE_URL"):
+            session.execute(delete(Connection).where(Connection.conn_id == "msc_source"))
+            session.add(Connection("msc_source", uri=url))
+            session.flush()
         for conn_id, embedded in embedded_connections(access).items():
             saved = session.scalar(select(Connection).where(Connection.conn_id == conn_id))
             if saved is None:
