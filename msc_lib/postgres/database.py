@@ -42,6 +42,9 @@ _TYPES = {
     700: pa.float32(),
     701: pa.float64(),
     1009: pa.list_(pa.string()),
+    1005: pa.list_(pa.int16()),
+    1007: pa.list_(pa.int32()),
+    1021: pa.list_(pa.float32()),
     1082: pa.date32(),
     1114: pa.timestamp("us"),
     2950: pa.binary(),  # uuid

@@ -1,31 +1,14 @@
-"""Notes as HTML that needs no stylesheet: what `colored_notes` stores for BI tools, and what Jupyter shows."""
+"""HTML that needs no stylesheet: a note for Jupyter, and the marks that `colored_notes` draws for BI tools."""
 
+from functools import cache
 from html import escape
 
-import numpy as np
-import pyarrow as pa
-
-from msc_lib.annotator import Annotations
-from msc_lib.assertion.values import ASSERTIONS
-from msc_lib.coloring.result import KINDS, NO_CODE, Segments
 from msc_lib.document import Note, Segment
-from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.render.legend import CHAPTER_OF, TAGS, TINTS, hover_text, look_of, topic_title
-from msc_lib.render.markup import Layer, mark_up, mark_up_note
-from msc_lib.sections.result import ABSENT
+from msc_lib.render.markup import Layer, mark_up_note
 
 _BOLD = ("<b>", "</b>")
 _LABEL_STYLE = "font:600 9px/1 sans-serif;white-space:nowrap;user-select:none"
-
-
-def render_notes(annotations: Annotations) -> pa.StringArray:
-    """One fragment for each note. Stripping its tags and unescaping gives the note back."""
-    layers = [_segment_layer(annotations.coloring.segments)] if annotations.coloring else []
-    if sections := annotations.sections:
-        headed = np.flatnonzero(sections.header_start != ABSENT)
-        start, end = sections.header_start[headed], sections.header_end[headed]
-        layers.append(Layer(sections.note[headed], start, end, np.zeros_like(headed), [_BOLD]))
-    return mark_up(annotations.batch, layers, ('<div style="white-space:pre-wrap">', "</div>"))
 
 
 def render_for_notebook(note: Note) -> str:
@@ -46,20 +29,8 @@ def header_layer(note: Note) -> Layer:
     return Layer.of((start, end, _BOLD) for start, end in headers if start is not None and end is not None)
 
 
-def _segment_layer(segments: Segments) -> Layer:
-    """A batch has far fewer different marks than segments, so each is written once."""
-    columns = (segments.chapter, segments.kind, segments.code - NO_CODE, segments.assertion)
-    shape = (len(CHAPTER_RANGES), len(KINDS), len(segments.codes) + 1, len(ASSERTIONS))
-    distinct, element = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
-    codes = [None, *segments.codes]
-    marks = [
-        (_mark(CHAPTER_RANGES[chapter], KINDS[kind], codes[code], ASSERTIONS[assertion]), "</mark>")
-        for chapter, kind, code, assertion in np.transpose(np.unravel_index(distinct, shape)).tolist()
-    ]
-    return Layer(segments.note, segments.start, segments.end, element, marks)
-
-
-def _mark(chapter: str, kind: str, code: str | None, assertion: str) -> str:
+@cache
+def opening_mark(chapter: str, kind: str, code: str | None, assertion: str) -> str:
     look = look_of(kind, assertion)
     if look.name == "present":
         style = f"background:{TINTS[chapter]}"
@@ -72,7 +43,7 @@ def _mark(chapter: str, kind: str, code: str | None, assertion: str) -> str:
 def _tagged_mark(segment: Segment) -> tuple[str, str]:
     tag = look_of(segment.kind, segment.assertion).tag.format(TAGS[segment.chapter])
     label = f'<span style="{_LABEL_STYLE};margin:0 2px;vertical-align:3px">{tag}</span>' if tag else ""
-    return _mark(segment.chapter, segment.kind, segment.code, segment.assertion), f"{label}</mark>"
+    return opening_mark(segment.chapter, segment.kind, segment.code, segment.assertion), f"{label}</mark>"
 
 
 def _topic_label(topic: str) -> str:

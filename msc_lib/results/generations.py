@@ -4,10 +4,11 @@ Its tables are made empty for a run, attached as partitions when they are whole,
 """
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from psycopg2.sql import SQL, Identifier, Literal
+from psycopg2.sql import SQL, Composable, Identifier, Literal
 
 from msc_lib.code_version import results_version
 from msc_lib.errors import UnavailableError
@@ -15,10 +16,15 @@ from msc_lib.postgres.database import Database, Transaction, sql_file
 
 log = logging.getLogger(__name__)
 
-PARTITIONED = ("note_segments", "note_passages", "note_sections", "note_chapters", "note_codes", "notes", "note_texts")
 _LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "problem_counts", "keywords")
+_MANY_ROWS_A_NOTE = ("segment_spans", "note_sections", "note_chapters", "note_codes")
+BY_NOTE = (*_MANY_ROWS_A_NOTE, "notes", "note_texts", "passage_lists")
+PARTITIONED = (*BY_NOTE, "segment_labels")
 # Each row that ANALYZE samples costs a page of text, and a small sample is enough for a unique key.
 _ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
+_ANALYZE = "SET LOCAL default_statistics_target = 30; ANALYZE {}"
+# A note's rows lie together, so a sample would put them at thousands a note, and joins would be planned as scans.
+_ROWS_OF_A_NOTE = "ALTER TABLE {} ALTER note_id SET (n_distinct = -0.05, n_distinct_inherited = -0.05)"
 _SELECT = """SELECT generation, base, colorer_version, sections_version, source_read_at
              FROM msc_data.generations WHERE results_version = %(code)s"""
 
@@ -40,9 +46,11 @@ def partition(table: str, generation: int) -> Identifier:
     return Identifier("msc_data", f"{table}_{generation}")
 
 
-def partitions(generation: int) -> dict[str, Identifier]:
-    """For `{notes}` and the like in a SQL file."""
-    return {table: partition(table, generation) for table in PARTITIONED}
+def partitions(generation: int) -> dict[str, Composable]:
+    """For `{notes}` and the like in a SQL file. `{note_segments}` is the spans with their labels."""
+    tables: dict[str, Composable] = {table: partition(table, generation) for table in PARTITIONED}
+    segments = SQL("({segment_spans} JOIN {segment_labels} USING (label_id, generation))").format(**tables)
+    return tables | {"note_segments": segments}
 
 
 def generation_of_run(transaction: Transaction, run_key: str) -> Generation | None:
@@ -96,11 +104,25 @@ def attach(transaction: Transaction, table: str, generation: int) -> None:
     name = child.as_string(transaction.connection)
     if not transaction.value("SELECT relispartition FROM pg_class WHERE oid = %(name)s::regclass", name=name):
         transaction.run("SET LOCAL maintenance_work_mem = '400MB'")
+        if table == "segment_labels":  # each shard has written all that it uses
+            transaction.run(sql_file("results/repeated_labels").format(labels=child))
+        for each in (parent, child) if table in _MANY_ROWS_A_NOTE else ():
+            transaction.run(SQL(_ROWS_OF_A_NOTE).format(each))
         transaction.run(
             SQL("ALTER TABLE {} ATTACH PARTITION {} FOR VALUES IN ({})").format(parent, child, Literal(generation))
         )
     # Autovacuum never analyzes a partitioned table, and users' joins are planned from its statistics.
-    transaction.run(SQL(_ANALYZE_KEYS if table == "note_texts" else "ANALYZE {}").format(parent))
+    transaction.run(SQL(_ANALYZE_KEYS if table == "note_texts" else _ANALYZE).format(parent))
+
+
+def delete_notes(transaction: Transaction, generation: int, note_ids: Sequence[str]) -> None:
+    """Their labels go too, unless another note has them: a label holds words of a note."""
+    tables, theirs = partitions(generation), SQL("note_id = ANY({}::text[])").format(Literal(list(note_ids)))
+    labels = SQL("SELECT array_agg(DISTINCT label_id) FROM {} WHERE {}").format(tables["segment_spans"], theirs)
+    label_ids = transaction.value(labels)
+    for table in BY_NOTE:
+        transaction.run(SQL("DELETE FROM {} WHERE {}").format(tables[table], theirs))
+    transaction.run(sql_file("results/delete_unused_labels").format(**tables), label_ids=label_ids)
 
 
 def drop_generation(transaction: Transaction, generation: int) -> None:
@@ -109,7 +131,7 @@ def drop_generation(transaction: Transaction, generation: int) -> None:
         statement = SQL("DELETE FROM {} WHERE generation = %(generation)s").format(Identifier("msc_data", table))
         transaction.run(statement, generation=generation)
     # Last, since dropping a partition locks readers out until the commit.
-    transaction.run(SQL("DROP TABLE {}").format(SQL(", ").join(partitions(generation).values())))
+    transaction.run(SQL("DROP TABLE {}").format(SQL(", ").join(partition(each, generation) for each in PARTITIONED)))
 
 
 def prune_generations(database: Database, kept_publications: int) -> int:

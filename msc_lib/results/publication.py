@@ -25,7 +25,7 @@ from msc_lib.code_version import results_version
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results import summaries, term_corrections
 from msc_lib.results.billing import replace_billing
-from msc_lib.results.generations import PARTITIONED, Generation, drop_generation, partition, partitions
+from msc_lib.results.generations import PARTITIONED, Generation, delete_notes, drop_generation, partition, partitions
 
 # A run that annotates no note can still change these two views, as with a new `keyword_min_patients`. Their checksums
 # before and after publishing tell whether it did, so that it does not report "up to date already".
@@ -135,16 +135,21 @@ def _show(transaction: Transaction, generation: int) -> None:
 
 def _update_notes(transaction: Transaction, generation: int, changes: int | None = None) -> None:
     """Removes a generation's outdated notes, adds the notes of `changes`, and keeps the summaries in step."""
-    outdated = SQL("note_id IN (SELECT note_id FROM msc_data.outdated_notes WHERE generation = %(generation)s)")
-    patients = SQL("SELECT DISTINCT patient_id FROM {} WHERE {}").format(partition("notes", generation), outdated)
-    if changes:
-        patients += SQL(" UNION SELECT patient_id FROM {}").format(partition("notes", changes))
-    if patient_ids := [row.patient_id for row in transaction.rows(patients, generation=generation)]:
+    outdated = transaction.rows(
+        """SELECT note_id, patient_id FROM msc_data.outdated_notes JOIN msc_data.notes USING (generation, note_id)
+           WHERE generation = %(generation)s""",
+        generation=generation,
+    )
+    new = (
+        transaction.rows(SQL("SELECT DISTINCT patient_id FROM {}").format(partition("notes", changes)))
+        if changes
+        else []
+    )
+    if patient_ids := sorted({row.patient_id for row in (*outdated, *new)}):
         summaries.subtract_patients(transaction, generation, patient_ids)
-        for table in PARTITIONED:
-            removal = SQL("DELETE FROM {} WHERE {}").format(partition(table, generation), outdated)
-            transaction.run(removal, generation=generation)
-            if changes:
+        delete_notes(transaction, generation, [row.note_id for row in outdated])
+        if changes:
+            for table in PARTITIONED:
                 _copy_rows(transaction, table, changes, generation)
         summaries.add_patients(transaction, generation, patient_ids)
     transaction.run("DELETE FROM msc_data.outdated_notes WHERE generation = %(generation)s", generation=generation)
@@ -156,7 +161,8 @@ def _copy_rows(transaction: Transaction, table: str, changes: int, base: int) ->
     names = [row.attname for row in transaction.rows(query, table=f"msc_data.{table}") if row.attname != "generation"]
     # The base's own default fills in its generation.
     transaction.run(
-        SQL("INSERT INTO {base} ({columns}) SELECT {columns} FROM {changes}").format(
+        SQL("INSERT INTO {base} ({columns}) SELECT {columns} FROM {changes} {repeats}").format(
+            repeats=SQL("ON CONFLICT DO NOTHING" if table == "segment_labels" else ""),
             base=partition(table, base),
             changes=partition(table, changes),
             columns=SQL(", ").join(map(Identifier, names)),

@@ -14,8 +14,9 @@ from msc_lib.viewer.query import Concept, Reading, read_keyword
 from msc_lib.viewer.results import Results, query
 
 PAGE_SIZE = 50
-# Counting stops after this many mentions or notes, unless the visitor asks for all.
-MOST_COUNTED = 100_000
+# Counting stops after this many mentions or notes, unless the visitor asks for all. A concept with more
+# mentions is common enough, even among two million notes, that checking the notes in order soon fills a page.
+MOST_COUNTED = 20_000
 
 
 class Filters(BaseModel):
@@ -50,13 +51,16 @@ def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found
     # From a list of codes and terms the planner guesses thousands of times too many rows, and would read them all.
     results.transaction.run("SET LOCAL enable_seqscan = off")
     reading = _read(results, keyword) if keyword else None
-    conditions = [_condition(each, filters) for each in reading.concepts] if reading else []
+    conditions = [_condition(results, each, filters) for each in reading.concepts] if reading else []
+    # A bitmap holds every hit before the first is read, so it would not stop at a limit.
+    results.transaction.run("SET LOCAL enable_bitmapscan = off")
     values = filters.model_dump() | {"most": None if filters.count_all else MOST_COUNTED}
 
     def passing(clauses: Sequence[Composable], after: str) -> Composable:
+        start = Literal(after.replace("%", "%%"))  # the statement has parameters too, which start with a %
         if filters.chapter and not conditions:
-            clauses = [query("mentions_chapter").format(after=_literal(after))]
-        return query("passing_notes").format(mentions=SQL("\n").join(clauses), after=_literal(after))
+            clauses = [query("mentions_chapter").format(after=start)]
+        return query("passing_notes").format(mentions=SQL("\n").join(clauses), after=start)
 
     # A note is either looked up from the rarest concept's mentions, or checked for each concept in turn.
     counted = listed = checks = [query("has_mention").format(matches=each) for each in conditions]
@@ -92,21 +96,14 @@ def _read(results: Results, keyword: str) -> Reading:
     return read_keyword(keyword, stored_terms, current_corrections(results.transaction))
 
 
-def _condition(concept: Concept, filters: Filters) -> Composable:
-    return query("segment_matches").format(
-        pattern=_literal(concept.prefix and f"{concept.prefix}%"),
-        only_problems=Literal(concept.code is not None),
-        assertion=Literal(filters.assertion or "present"),
-        chapter=Literal(filters.chapter),
-        **{
-            name: _literal(sorted(getattr(concept, name)))
-            for name in ("codes", "terms", "terms_if_uncoded", "other_codes")
-        },
+def _condition(results: Results, concept: Concept, filters: Filters) -> Composable:
+    """On the segment `s`: it mentions the concept."""
+    [(label_ids,)] = results.rows(
+        "matching_labels",
+        pattern=concept.prefix and f"{concept.prefix}%",
+        only_problems=concept.code is not None,
+        assertion=filters.assertion or "present",
+        chapter=filters.chapter,
+        **{name: sorted(getattr(concept, name)) for name in ("codes", "terms", "terms_if_uncoded", "other_codes")},
     )
-
-
-def _literal(value: str | list[str] | None) -> Composable:
-    """For a statement that has parameters too, in which psycopg2 reads a single % as the start of one."""
-    if isinstance(value, list):
-        return Literal([each.replace("%", "%%") for each in value])
-    return Literal(value and value.replace("%", "%%"))
+    return SQL("s.label_id = ANY({}::bigint[])").format(Literal(label_ids))

@@ -1,19 +1,21 @@
 -- Patients and encounters get text ids, which are unique within a `source`. The views keep MIMIC's numeric columns.
+-- Segments and passages are stored in less space, and a note's HTML is drawn when it is read.
 --
--- Only the tables that hold those ids are rewritten: notes, billing and the two summaries by admission.
+-- The published notes, segments and passages are rewritten, but not their texts.
 
--- A run that the last release left unfinished cannot be resumed: its tables lack the new columns.
+-- Only the published generation is carried over. The new code would neither resume nor roll back to any other.
 DO $$
 DECLARE
-    unfinished integer;
+    hidden integer;
     name text;
 BEGIN
-    FOR unfinished IN DELETE FROM msc_data.generations WHERE published_at IS NULL RETURNING generation LOOP
+    FOR hidden IN DELETE FROM msc_data.generations
+                  WHERE generation IS DISTINCT FROM (SELECT generation FROM msc_data.publication) RETURNING generation LOOP
         FOREACH name IN ARRAY '{notes,note_texts,note_segments,note_passages,note_sections,note_chapters,note_codes}'::text[] LOOP
-            EXECUTE format('DROP TABLE msc_data.%I', name || '_' || unfinished);
+            EXECUTE format('DROP TABLE msc_data.%I', name || '_' || hidden);
         END LOOP;
         FOREACH name IN ARRAY '{term_counts,header_counts,admissions,admission_chapters,keywords}'::text[] LOOP
-            EXECUTE format('DELETE FROM msc_data.%I WHERE generation = %s', name, unfinished);
+            EXECUTE format('DELETE FROM msc_data.%I WHERE generation = %s', name, hidden);
         END LOOP;
     END LOOP;
 END $$;
@@ -92,6 +94,142 @@ CREATE INDEX ON msc_data.admissions (patient_id);
 CREATE INDEX ON msc_data.admissions (subject_id);
 CREATE INDEX ON msc_data.admissions (hadm_id);
 
+-- Most of what a segment says is the same in thousands of notes, so it is stored once, as a label.
+-- That halves the largest table, and one index on a number stands in for three on text.
+CREATE TABLE msc_data.segment_labels (
+    label_id bigint NOT NULL,
+    generation integer NOT NULL,
+    negated boolean NOT NULL,
+    chapter text COLLATE "C" NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    assertion text COLLATE "C",  -- null before revision 0004
+    topic text COLLATE "C",
+    term text COLLATE "C" NOT NULL,
+    code text COLLATE "C",
+    mark text,  -- the opening tag in colored_notes.html; null where the HTML is stored
+    -- As columns, these have statistics for the filters of users.
+    icd_category text COLLATE "C" GENERATED ALWAYS AS (left(code, 3)) STORED,
+    shown_assertion text COLLATE "C"
+        GENERATED ALWAYS AS (coalesce(assertion, CASE WHEN negated THEN 'absent' ELSE 'present' END)) STORED,
+    PRIMARY KEY (label_id, generation)
+) PARTITION BY LIST (generation);
+CREATE INDEX ON msc_data.segment_labels (term);
+CREATE INDEX ON msc_data.segment_labels (code);
+CREATE INDEX ON msc_data.segment_labels (icd_category);
+
+CREATE TABLE msc_data.segment_spans (
+    label_id bigint NOT NULL,
+    generation integer NOT NULL,
+    start_offset integer NOT NULL,
+    end_offset integer NOT NULL,
+    score real NOT NULL,
+    note_id text COLLATE "C" NOT NULL
+) PARTITION BY LIST (generation);
+
+-- Passages are read only by note, so a note's passages share one row.
+CREATE TABLE msc_data.passage_lists (
+    generation integer NOT NULL,
+    note_id text COLLATE "C" NOT NULL,
+    start_offsets integer[] NOT NULL,
+    end_offsets integer[] NOT NULL,
+    scores real[] NOT NULL,
+    positions smallint[] NOT NULL  -- of their chapters
+) PARTITION BY LIST (generation);
+
+DO $$
+DECLARE
+    shown integer := (SELECT generation FROM msc_data.publication);
+    name text;
+BEGIN
+    FOREACH name IN ARRAY '{segment_labels,segment_spans,passage_lists}'::text[] LOOP
+        EXIT WHEN shown IS NULL;
+        EXECUTE format('CREATE TABLE msc_data.%I PARTITION OF msc_data.%I FOR VALUES IN (%s)', name || '_' || shown, name, shown);
+    END LOOP;
+END $$;
+
+SET LOCAL work_mem = '256MB';
+INSERT INTO msc_data.segment_labels (label_id, generation, negated, chapter, kind, assertion, topic, term, code)
+SELECT row_number() OVER (), generation, negated, chapter, kind, assertion, topic, term, code
+FROM msc_data.note_segments
+GROUP BY generation, negated, chapter, kind, assertion, topic, term, code;
+ANALYZE msc_data.segment_labels;
+
+INSERT INTO msc_data.segment_spans
+SELECT l.label_id, s.generation, s.start_offset, s.end_offset, s.score, s.note_id
+FROM msc_data.note_segments s
+JOIN msc_data.segment_labels l
+    ON (l.negated, l.chapter, l.kind, coalesce(l.assertion, ''), coalesce(l.topic, ''), l.term, coalesce(l.code, ''))
+     = (s.negated, s.chapter, s.kind, coalesce(s.assertion, ''), coalesce(s.topic, ''), s.term, coalesce(s.code, ''));
+CREATE INDEX ON msc_data.segment_spans (note_id);
+CREATE INDEX ON msc_data.segment_spans (label_id);
+
+INSERT INTO msc_data.passage_lists
+SELECT generation, note_id, array_agg(start_offset), array_agg(end_offset), array_agg(score), array_agg(position)
+FROM msc_data.note_passages JOIN msc.chapters USING (chapter)
+GROUP BY generation, note_id;
+ALTER TABLE msc_data.passage_lists ADD PRIMARY KEY (note_id, generation);
+
+-- With the note's id in it, this index took as much space as half of its table.
+DROP INDEX msc_data.note_chapters_chapter_note_id_idx;
+CREATE INDEX ON msc_data.note_chapters (chapter);
+
+ALTER TABLE msc_data.note_texts ALTER html DROP NOT NULL;  -- only results from before this revision have it
+
+-- Views of the same names take the place of the two old tables. msc.note_nlp is then defined again, as it was.
+DO $$
+DECLARE
+    note_nlp text := pg_get_viewdef('msc.note_nlp');
+BEGIN
+    ALTER TABLE msc_data.note_segments RENAME TO old_note_segments;
+    CREATE VIEW msc_data.note_segments AS
+    SELECT * FROM msc_data.segment_spans JOIN msc_data.segment_labels USING (label_id, generation);
+    EXECUTE 'CREATE OR REPLACE VIEW msc.note_nlp AS ' || note_nlp;
+END $$;
+
+ALTER TABLE msc_data.note_passages RENAME TO old_note_passages;
+CREATE VIEW msc_data.note_passages AS
+SELECT generation, note_id, start_offset, end_offset, score, chapter
+FROM msc_data.passage_lists
+CROSS JOIN unnest(start_offsets, end_offsets, scores, positions) passage (start_offset, end_offset, score, position)
+JOIN msc.chapters USING (position);
+
+-- Stripping the tags of a note's HTML and unescaping gives the note back.
+-- The text is cut at each edge of a segment or header. It is also cut every 1,024 characters, so that each run of text
+-- lies within one of `pieces_of`, and the time stays linear. Bold goes around single runs, and so always nests.
+CREATE VIEW msc_data.note_html AS
+SELECT t.generation, t.note_id, t.text, coalesce(t.html, (
+    WITH edges (place, rank, tag, headers) AS (
+        SELECT edge.*
+        FROM msc_data.note_segments s, LATERAL (VALUES (s.end_offset, 0, '</mark>', 0), (s.start_offset, 1, s.mark, 0)) edge
+        WHERE (s.note_id, s.generation) = (t.note_id, t.generation)
+        UNION ALL
+        SELECT edge.*
+        FROM msc_data.note_sections s, LATERAL (VALUES (s.header_start, 2, '', 1), (s.header_end, 2, '', -1)) edge
+        WHERE (s.note_id, s.generation) = (t.note_id, t.generation) AND s.header_start IS NOT NULL
+        UNION ALL
+        SELECT generate_series(0, length(t.text), 1024), 2, '', 0
+    ),
+    runs AS (
+        SELECT place, rank, tag, sum(headers) OVER in_order > 0 AS is_bold, coalesce(substr(
+            (SELECT msc_data.pieces_of(t.text, 1024, 0)) ->> (place / 1024), place % 1024 + 1,
+            coalesce(lead(place) OVER in_order - place, 1024)
+        ), '') AS run
+        FROM edges
+        WINDOW in_order AS (ORDER BY place, rank ROWS UNBOUNDED PRECEDING)
+    ),
+    tagged AS (
+        SELECT string_agg(tag || CASE WHEN is_bold AND run <> '' THEN '<b>' || escaped || '</b>' ELSE escaped END, ''
+                          ORDER BY place, rank, run) AS html
+        FROM runs, replace(replace(replace(run, '&', '&amp;'), '<', '&lt;'), '>', '&gt;') AS escaped
+    )
+    -- A browser would turn a raw CR into LF. An escaped one breaks no line, so one with no LF after it needs a <br>.
+    SELECT '<div style="white-space:pre-wrap">' || CASE WHEN strpos(html, E'\r') = 0 THEN html ELSE
+               replace(regexp_replace(html, '\r(?!(?:<[^>]*>)*\n)', '\&<br>', 'g'), E'\r', '&#13;')
+           END || '</div>'
+    FROM tagged
+)) AS html
+FROM msc_data.note_texts t;
+
 -- Views --------------------------------------------------------------------------------------------------------
 -- Each is replaced in place, with its new columns last, so that its grants and the views of users stay.
 
@@ -107,15 +245,13 @@ WHERE n.generation = (SELECT generation FROM msc_data.publication);
 
 CREATE OR REPLACE VIEW msc.colored_notes AS
 SELECT t.note_id, n.subject_id, n.hadm_id, t.html, t.text, n.patient_id, n.encounter_id
-FROM msc_data.note_texts t
+FROM msc_data.note_html t
 LEFT JOIN msc_data.notes n USING (note_id, generation)
 WHERE t.generation = (SELECT generation FROM msc_data.publication);
 
 CREATE OR REPLACE VIEW msc.note_segments AS
 SELECT s.note_id, n.subject_id, n.hadm_id, s.start_offset, s.end_offset, s.chapter, s.score, s.negated, s.topic,
-       s.kind, s.code, left(s.code, 3) AS icd_category,
-       coalesce(s.assertion, CASE WHEN s.negated THEN 'absent' ELSE 'present' END) AS assertion,
-       n.patient_id, n.encounter_id
+       s.kind, s.code, s.icd_category, s.shown_assertion AS assertion, n.patient_id, n.encounter_id
 FROM msc_data.note_segments s
 LEFT JOIN msc_data.notes n USING (note_id, generation)
 WHERE s.generation = (SELECT generation FROM msc_data.publication);
@@ -181,11 +317,13 @@ JOIN msc.chapters l USING (chapter)
 WHERE c.generation = (SELECT generation FROM msc_data.publication)
   AND c.supporting_segments > 0 AND (b.chapters >> l.position) & 1 = 0;
 
+DROP TABLE msc_data.old_note_segments, msc_data.old_note_passages;
 ALTER TABLE msc_data.notes DROP old_subject_id, DROP old_hadm_id, DROP mimic;
 ALTER TABLE msc_data.billing DROP hadm_id, DROP mimic;
 ALTER TABLE msc_data.admissions DROP old_subject_id, DROP old_hadm_id, DROP mimic;
 ALTER TABLE msc_data.admission_chapters DROP subject_id, DROP hadm_id, DROP mimic;
-ANALYZE msc_data.notes, msc_data.billing, msc_data.admissions, msc_data.admission_chapters;
+ANALYZE msc_data.notes, msc_data.billing, msc_data.admissions, msc_data.admission_chapters,
+    msc_data.segment_spans, msc_data.passage_lists;
 
 -- Comments -----------------------------------------------------------------------------------------------------
 

@@ -1,15 +1,29 @@
 -- Mentions that are present, and their distinct patients, by term and chapter, from which keywords derive.
-WITH by_patient AS (
-    SELECT term, chapter, kind, count(*) AS mentions, sum((score * 1000)::integer) AS score_thousandths
-    FROM {note_segments}
-    JOIN {notes} USING (note_id)
-    WHERE assertion = 'present' AND term <> '' AND {patients}
-    GROUP BY patient_id, source, term, chapter, kind
+-- Segments are grouped by two numbers, which takes half the time and memory that their five texts would.
+WITH terms AS (
+    SELECT label_id, min(label_id) OVER (PARTITION BY term, chapter, kind) AS first_label
+    FROM {segment_labels}
+    WHERE assertion = 'present' AND term <> ''
+),
+numbered_notes AS (
+    SELECT note_id, dense_rank() OVER (ORDER BY patient_id, source) AS patient FROM {notes} WHERE {patients}
+),
+by_patient AS (
+    SELECT first_label, count(*) AS mentions, sum((score * 1000)::integer) AS score_thousandths
+    FROM {segment_spans}
+    JOIN terms USING (label_id)
+    JOIN numbered_notes USING (note_id)
+    GROUP BY patient, first_label
+),
+by_term AS (
+    SELECT first_label, sum(mentions) AS mentions, count(*) AS patients, sum(score_thousandths) AS score_thousandths
+    FROM by_patient
+    GROUP BY first_label
 )
 INSERT INTO msc_data.term_counts AS kept
-SELECT {generation}, term, chapter, {sign} * sum(mentions), {sign} * count(*), {sign} * sum(score_thousandths), kind
-FROM by_patient
-GROUP BY term, chapter, kind
+SELECT {generation}, term, chapter, {sign} * mentions, {sign} * patients, {sign} * score_thousandths, kind
+FROM by_term
+JOIN {segment_labels} ON label_id = first_label
 ON CONFLICT ON CONSTRAINT term_counts_pkey DO UPDATE SET
     mentions = kept.mentions + excluded.mentions,
     patients = kept.patients + excluded.patients,

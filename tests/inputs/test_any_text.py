@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msc_lib.render.html import render_notes
+from msc_lib.document import notes_of
 from msc_lib.render.jsonl import render_lines
+from msc_lib.render.page import render_for_reading
 from tests.inputs.any_text import TEXTS
 from tests.inputs.presets import HEART, check_note
 
@@ -18,7 +19,8 @@ def results(annotator, texts):
     annotations = annotator.annotate(texts, [""] * len(texts))
     records = map(json.loads, render_lines([""] * len(texts), annotations))
     return [
-        record | {"html": html} for record, html in zip(records, render_notes(annotations).to_pylist(), strict=True)
+        record | {"html": html}
+        for record, html in zip(records, map(render_for_reading, notes_of(annotations)), strict=True)
     ]
 
 

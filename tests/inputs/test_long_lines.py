@@ -2,7 +2,8 @@
 
 import pytest
 
-from msc_lib.render.html import render_notes
+from msc_lib.document import notes_of
+from msc_lib.render.page import render_for_reading
 from tests.inputs.presets import stripped
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(120)]
@@ -30,4 +31,4 @@ def test_a_long_line_is_annotated_and_rendered(annotator, shape):
     annotations = annotator.annotate([text], [""])
     assert len(annotations.segment_topics()) == len(annotations.coloring.segments.start)
     assert annotations.sections.end.max() == len(text)
-    assert stripped(render_notes(annotations)[0].as_py()) == text
+    assert stripped(render_for_reading(*notes_of(annotations))) == text

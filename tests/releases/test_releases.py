@@ -57,7 +57,7 @@ def rows_of(site, view):
 def test_a_released_database_reads_as_before(site, expected):
     views = [name for (name,) in site.query("SELECT viewname FROM pg_views WHERE schemaname = 'msc'")]
     before = {view: rows_of(site, view) for view in views} | expected["views"]
-    stored = "SELECT relname, relfilenode FROM pg_class WHERE relkind = 'r' AND relname ~ '^note_(segments|texts)_'"
+    stored = "SELECT relname, relfilenode FROM pg_class WHERE relkind = 'r' AND relname ~ '^note_texts_'"
     files = site.query(stored)
     for view in before:
         site.query(f"CREATE VIEW public.my_{view} AS TABLE msc.{view}; GRANT SELECT ON msc.{view} TO source_reader")
@@ -72,7 +72,7 @@ def test_a_released_database_reads_as_before(site, expected):
         assert site.value("SELECT has_table_privilege('source_reader', %s, 'SELECT')", f"msc.{view}"), view
     ids = "SELECT DISTINCT (source, patient_id, encounter_id) IS NOT DISTINCT FROM "
     assert site.query(f"{ids} ('mimic' || mimic, subject_id::text, hadm_id::text) FROM msc.notes") == [(True,)]
-    assert sorted(site.query(stored)) == sorted(files), "a large table was rewritten"
+    assert sorted(site.query(stored)) == sorted(files), "the texts were rewritten"
 
 
 @pytest.mark.parametrize("release", [Path(__file__).with_name("format-2")], ids=["format-2"])
@@ -114,7 +114,7 @@ def test_the_first_run_after_an_upgrade_replaces_the_released_results(site):
     counts = site.run("msc_annotate", confirm_removal=True)
 
     assert (counts["written"], counts["unchanged"]) == (site.value("SELECT count(*) FROM msc.notes"), 0)
-    assert site.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^note_segments_'") == 1
+    assert site.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^segment_spans_'") == 1
     assert site.value("SELECT bool_and(assertion IS NOT NULL) FROM msc_data.note_segments")
 
 

@@ -75,9 +75,11 @@ def batch_of(notes):
         "segments", ("start", "end"), chapter=CHAPTER_RANGES, kind=KINDS, assertion=ASSERTIONS, code=codes
     )
     sections = columns("sections", ("start", "end", "header_start", "header_end", "parent"), topic=topics)
+    segments["term"] = np.zeros_like(segments["note"])
+    sections |= {"header": np.full_like(sections["note"], ABSENT), "known_header": sections["note"] < 0}
     predicted = np.array([[each in note.chapters for each in CHAPTER_RANGES] for note in notes])
     return Annotations(
         TextBatch([note.text for note in notes]),
-        Coloring(predicted.astype(np.float32), predicted, Segments(**segments, codes=codes, term=None, terms=())),
-        Sections(**sections, topics=topics, header=None, known_header=None, headers=()),
+        Coloring(predicted.astype(np.float32), predicted, Segments(**segments, codes=codes, terms=[""])),
+        Sections(**sections, topics=topics, headers=()),
     )

@@ -96,7 +96,7 @@ def test_two_attempts_at_one_shard_write_it_once(annotated):
 
 def test_a_slow_reader_blocks_nobody_and_keeps_its_rows(annotated):
     def stored():
-        return annotated.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^note_segments_'")
+        return annotated.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^segment_spans_'")
 
     with closing(psycopg2.connect(annotated.results_url)) as reader, reader.cursor() as cursor:
         reader.set_session(isolation_level="REPEATABLE READ")

@@ -7,10 +7,8 @@ import pytest
 from fastapi import Request
 from fastapi.testclient import TestClient
 
-from msc_lib.results.generations import PARTITIONED
 from msc_lib.results.migrations import migrate
 from msc_lib.results.site import set_viewer_url
-from msc_lib.sources.loading import load_samples
 from tests.pipeline import Site
 
 pytestmark = pytest.mark.services
@@ -23,7 +21,7 @@ NUMBER_OF = {"7": 7, "-7": -7, str(2**63 - 1): 2**63 - 1} | dict.fromkeys(
         "a/digest",
         "..",
         ".",
-        " b ",
+        "a b",
         "#1?x=2&y",
         "%2F",
         "~2F",
@@ -41,19 +39,17 @@ def site(connections, source_owner_url):
     site = Site(connections, source_owner_url)
     migrate(connections)
     set_viewer_url(connections, "http://testserver")
-    load_samples(source_owner_url, 20)
-    site.source("TRUNCATE mimiciii.noteevents, mimiciii.diagnoses_icd")
-    for row, _ in enumerate([*NUMBER_OF, "alone"]):
-        site.source(
-            "INSERT INTO mimiciii.noteevents (row_id, subject_id, text) VALUES (%s, 1, 'Has gout.')", 1000 + row
-        )
-    site.run("msc_annotate")
-    for row, each in enumerate([*NUMBER_OF, "alone"]):
-        for table in PARTITIONED:
-            site.query(f"UPDATE msc_data.{table} SET note_id = %s WHERE note_id = %s", each, str(1000 + row))
-    site.query(
-        "UPDATE msc_data.notes SET (source, patient_id, encounter_id) = ('site', note_id, nullif(note_id, 'alone'))"
+    site.source(
+        "CREATE SCHEMA site; CREATE TABLE site.notes (note_id text, patient_id text, encounter_id text, text text)"
     )
+    site.source("GRANT USAGE ON SCHEMA site TO source_reader; GRANT SELECT ON site.notes TO source_reader")
+    site.source(
+        "INSERT INTO site.notes SELECT id, id, nullif(id, 'alone'), 'Has gout.' FROM unnest(%s) id",
+        [*NUMBER_OF, "alone"],
+    )
+    site.run("msc_annotate")
+    site.source("UPDATE site.notes SET text = 'Has asthma.'")
+    assert site.run("msc_annotate")["written"] == len(NUMBER_OF) + 1  # through a merge
     return site
 
 

@@ -47,13 +47,14 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
            WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"""
     )
     written: Counter[str] = Counter()
+    written_labels: set[int] = set()
     failures: dict[str, str] = {}
     unseen = set(wanted["note_id"].to_pylist())
     changed: dict[str, dict[str, Any]] = {}
     for batch in _notes_as_planned(run, wanted, changed):
         unseen.difference_update(batch["note_id"].to_pylist())
         for notes, annotations in annotate_each(annotator, batch, failures.__setitem__):
-            for table, rows in result_rows(notes, annotations).items():
+            for table, rows in result_rows(notes, annotations, written_labels).items():
                 transaction.insert_table(generations.partition(table, generation.generation), rows)
                 written[table] += len(rows)
         refuse_too_many_failures(failures, plan)

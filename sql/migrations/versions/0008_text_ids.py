@@ -1,4 +1,4 @@
-"""Text ids for patients and encounters."""
+"""Text ids for patients and encounters, and smaller tables of segments and passages."""
 
 from msc_lib.results.migrations import run_sql_of
 
