@@ -91,8 +91,9 @@ def _discovered_pipeline(version: str) -> "Pipeline":
 class Pipeline:
     """A colorer and a section labeler. `load` makes one.
 
-    A missing text (None, NaN, pd.NA) is an empty note. `category` is the kind of note, such as "Radiology", which
-    helps to label sections and chooses among the site's corrections: one for all the texts, or one for each.
+    A missing text (None, NaN, pd.NA) is an empty note. HTML and RTF are turned into plain text, to which the offsets
+    then refer. `category` is the kind of note, such as "Radiology", which helps to label sections and chooses among
+    the site's corrections: one for all the texts, or one for each.
     """
 
     def __init__(self, models: Mapping[Kind, Model], corrections: Sequence[TermCorrection] = ()) -> None:
@@ -184,6 +185,10 @@ def _input(text: object, category: object, position: int) -> _Input:
     note = _Input(_string(text, "text", position), _string(category, "category", position))
     if len(note.text) > MAX_NOTE_CHARACTERS:
         raise MscError(f"The text at position {position:,} is {TOO_LONG}, the limit for one note. Split it.")
+    if "<" in note.text or "{" in note.text:  # no other text can be HTML or RTF
+        from msc_lib.sources.markup import plain_text
+
+        return note._replace(text=plain_text(note.text))
     return note
 
 

@@ -141,3 +141,11 @@ def test_a_missing_or_stopped_stack_is_an_error_and_leaves_the_environment(home,
             msc_lib.load(models)
     assert os.environ["PGHOST"] == "mine"
     assert "is stopped" in msc("annotate", "note.txt").stderr
+
+
+@pytest.mark.parametrize("markup", ["<div>No fever</div><div>Asthma</div>", r"{\rtf1\ansi No fever\par Asthma}"])
+def test_html_and_rtf_are_read_as_their_text(nlp, markup):
+    note = nlp(markup)
+    assert note.text == "No fever\nAsthma"
+    assert nlp.segments([markup])["assertion"].tolist() == ["absent", "present"]
+    assert nlp("Platelets <50, seen by <name>.").text == "Platelets <50, seen by <name>."

@@ -68,7 +68,8 @@ def _print(batches: "Iterator[tuple[pa.RecordBatch, Annotations]]", output_forma
         from msc_lib.render.jsonl import render_lines
 
         for notes, annotations in batches:
-            sys.stdout.buffer.write(b"".join(render_lines(notes["note_id"].to_pylist(), annotations)))
+            lines = render_lines(notes["note_id"].to_pylist(), annotations, notes["converted"].to_pylist())
+            sys.stdout.buffer.write(b"".join(lines))
         return
     annotated = chain.from_iterable(
         zip(notes["note_id"].to_pylist(), notes_of(annotations), strict=True) for notes, annotations in batches
