@@ -93,6 +93,11 @@ class Names:
         """The codes that a table of kinds.toml gives this one."""
         return {each for start in self._kinds[table].get(code, "").split() for each in self.codes_under(start)}
 
+    def is_finer(self, words: Words, code: str) -> bool:
+        """Whether the words name only one kind of what the code covers, and no code tells that kind apart."""
+        listed = (finer for start, finer in self._kinds["finer"].items() if code.startswith(start))
+        return bool(words & self.words(" ".join(listed)))
+
     def codes_saying(self, words: Words) -> set[str]:
         """Those whose titles have all the words."""
         return _holding(self._codes_by_word, words)

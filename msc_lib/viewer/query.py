@@ -75,6 +75,8 @@ def _of_problem(wording: str, code: str, stored_terms: StoredTerms) -> Concept:
     """The problem under any name, and its kinds: "PNA" is pneumonia, and aspiration pneumonia is a kind of it."""
     known = names()
     asked = known.words(wording)
+    if known.is_finer(asked, code):
+        return _of_words(wording, stored_terms)
     widest = known.widest_code(code, asked)
     codes = known.codes_under(widest) | known.codes_saying(asked)
     terms = _of_words(wording, stored_terms).terms

@@ -363,3 +363,6 @@ BEGIN
 END $$;
 COMMENT ON COLUMN msc.notes.note_date IS
     'The chart date, where the source has one. MIMIC shifts dates for each patient, so compare them within one patient only';
+
+-- A new correction of "failure" must not take "heart failure" away unasked. Stored corrections keep their value.
+ALTER TABLE msc.term_corrections ALTER in_longer_names SET DEFAULT false;

@@ -36,6 +36,7 @@ def test_a_correction_redoes_only_its_notes_survives_a_rollback_and_can_be_undon
         """INSERT INTO msc.term_corrections (wording, category, code)
            VALUES ('wonky ticker', NULL, 'I48.91'), ('zoo', 'Radiology', 'I10')"""
     )
+    assert site.query("SELECT DISTINCT in_longer_names FROM msc.term_corrections") == [(False,)]
     assert [each.code for each in site_pipeline(site.connections)("zoo", "Radiology").segments] == ["I10"]
     counts = site.run("msc_annotate", keyword_min_patients=2)
     assert (counts["written"], counts["unchanged"]) == (3, site.value("SELECT count(*) - 3 FROM msc.notes"))

@@ -26,9 +26,9 @@ NOTES = {
     902: "Admitted with aspiration pneumonia. On Lasix for CHF.",
     903: "Type 1 diabetes. No pneumonia. Mother had heart failure.",
     904: "Diabetes insipidus and pulmonary hypertension. Possible PNA.",
-    905: "Paroxysmal atrial fibrillation and HTN. Has left knee pain.",
+    905: "Paroxysmal atrial fibrillation and HTN. Has left knee pain and adenocarcinoma of the colon.",
     906: "Atrial flutter. Dementia. Has right knee pain and Parkinson's disease.",
-    907: "Ventilator-associated pneumonia. Has zebrosis.",
+    907: "Ventilator-associated pneumonia. Has zebrosis. Has leukemia.",
 }
 SEARCHES = [
     ("type 2 diabetes", {}, [901]),
@@ -51,6 +51,9 @@ SEARCHES = [
     ("knee pain", {}, [906, 905]),
     ("pain in the left knee", {}, [905]),
     ("parkinson s disease", {}, [906]),
+    ("cancer", {}, [907, 905]),
+    ("colon cancer", {}, [905]),
+    ("adenocarcinoma", {}, [905]),  # its code is that of any cancer
     ("I50", {}, [902, 901]),
     ("i503", {}, [901]),
     ('"heart failure"', {}, [901]),

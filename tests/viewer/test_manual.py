@@ -21,9 +21,10 @@ def test_every_address_opens(client_of):
     [focus] = set(re.findall(r"`(\?focus=[^`]+)`", PAGE))
     assert len(addresses) >= 8
     client = client_of("admin")
+    values = {"NOTE_ID": FIRST_ROW, "SOURCE": "mimic3", "ENCOUNTER_ID": ADMISSION, "PATIENT_ID": PATIENT}
     for address in [*addresses, f"notes/NOTE_ID{focus}"]:
-        filled = address.replace("NOTE_ID", str(FIRST_ROW)).replace("MIMIC", "3").replace("HADM_ID", str(ADMISSION))
-        assert client.get(f"/msc/{filled.replace('SUBJECT_ID', str(PATIENT))}").status_code == 200, address
+        filled = re.sub("|".join(values), lambda name: str(values[name[0]]), address)
+        assert client.get(f"/msc/{filled}").status_code == 200, address
 
 
 def test_the_setting_for_readers_is_the_one_that_lets_the_embedded_clinician_in(client_of):

@@ -34,6 +34,7 @@ def test_an_editor_mends_a_color_from_a_note_and_undoes_it(visit, published, cli
     page.locator("mark", has_text="Atrial fibrillation").click()
     press(page, "Mend this color")
     page.get_by_label("No color").check()
+    page.get_by_label("Also replace longer names").check()
     page.get_by_role("combobox").first.select_option("Physician")
     press(page, "Show what would change")
     expect(page.get_by_role("row", name="I48.91").first).to_contain_text("atrial fibrillation")
@@ -60,11 +61,11 @@ def test_an_editor_mends_a_color_from_a_note_and_undoes_it(visit, published, cli
     expect(row).to_contain_text(re.compile("J18.9.*editor.*Waits for a run", re.S))
     press(page, "Change")
     page.get_by_label("Which chapter").select_option("710-739")
-    page.get_by_label("Leave longer names").check()
     press(page, "Show what would change")
     expect(page.get_by_text("replaces the correction that editor made")).to_be_visible()
     press(page, "Save")
-    expect(row).to_contain_text("Musculoskeletal, but not in longer names")
+    expect(row).to_contain_text("Musculoskeletal")
+    assert published.query("SELECT in_longer_names FROM msc.term_corrections") == [(False,)]
 
     client = client_of("clinician")
     assert re.search(
@@ -91,8 +92,8 @@ def test_an_editor_mends_a_color_from_a_note_and_undoes_it(visit, published, cli
 
 
 def test_a_preview_leaves_out_what_is_so_already_and_estimates_from_a_sample(published, monkeypatch):
-    def preview(**meaning):
-        draft = TermCorrection("atrial fibrillation", **meaning)
+    def preview(code=None, in_longer_names=True):
+        draft = TermCorrection("atrial fibrillation", code=code, in_longer_names=in_longer_names)
         with open_results(published.connections) as results:
             return correction_preview.preview_correction(results, draft)
 

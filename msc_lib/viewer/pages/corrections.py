@@ -31,14 +31,14 @@ class Draft(BaseModel):
     code: Line = ""  # or the name of a problem
     chapter: OptionalChapter = None
     kind: Literal["problem", "related"] = "problem"
-    spares_longer_names: bool = False  # a checkbox that is off is not sent
+    in_longer_names: bool = False
     note: OptionalId = None  # the one that the editor came from
 
     @classmethod
     def of(cls, correction: TermCorrection, note: str | None = None) -> "Draft":
         gives = "code" if correction.code else "chapter" if correction.chapter else "nothing"
-        fields = {"code": correction.code or "", "gives": gives, "spares_longer_names": not correction.in_longer_names}
-        return cls.model_validate(correction._asdict() | fields | {"note": note})
+        fields = {"code": correction.code or "", "gives": gives, "note": note}
+        return cls.model_validate(correction._asdict() | fields)
 
 
 @router.get("/corrections")
@@ -108,7 +108,7 @@ def _wording(draft: Draft) -> str:
 
 
 def _correction(request: Request, results: Results, draft: Draft) -> TermCorrection:
-    correction = TermCorrection(_wording(draft), draft.category, in_longer_names=not draft.spares_longer_names)
+    correction = TermCorrection(_wording(draft), draft.category, in_longer_names=draft.in_longer_names)
     if draft.gives == "code":
         return correction._replace(code=_code(request, results, draft.code))
     if draft.gives == "chapter":
