@@ -31,6 +31,10 @@ _NUMBER_REMEDY = (
     "is not a plain whole number of 32 bits. Correct it, or use the original file: a spreadsheet may have reformatted "
     "it, or split a note"
 )
+_TIME_REMEDY = (
+    "is not of the form 2150-01-31 or 2150-01-31 08:30:00. Export it in that form, or leave the column out (in your "
+    "own layout, by the entry time= in MSC_SOURCE_MAPPING)"
+)
 _ID_REMEDY = "is in scientific notation, so digits are lost. Use the original file, and import the column as text"
 _CHOICES = {"icd_version": ((9, 10), "is neither 9 nor 10"), "flag": ((0, 1), "is neither blank, 0 nor 1")}
 _EXCEL_ROWS = 1_048_575  # below the header
@@ -61,8 +65,7 @@ def convert(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
             _require(pc.is_in(numbers, pa.array([*choices, None], numbers.type)), f"{problem}. Correct it")
         return numbers
     if column.kind == "time":
-        remedy = "is not of the form 2150-01-31 or 2150-01-31 08:30:00. Export it in that form, or leave the column out"
-        return _cast(trimmed, _times, remedy)
+        return _cast(trimmed, _times, _TIME_REMEDY)
     if column.kind == "icd_code":
         _require(pc.match_substring_regex(trimmed, _CODE), _CODE_REMEDY)
         return pc.replace_substring(trimmed, ".", "")
@@ -96,8 +99,9 @@ def _times(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     extras = r"(:[0-9]{2})(\.[0-9]+)? ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?$"
     if pc.any(pc.match_substring_regex(cells, r"[.ZU+]|:.*-")).as_py():
         cells = pc.replace_substring_regex(cells, extras, r"\1")
-    if pc.any(pc.equal(pc.binary_length(cells), len("21500131"))).as_py():  # as OMOP's files often have dates
-        cells = pc.replace_substring_regex(cells, r"^([0-9]{4})([0-9]{2})([0-9]{2})$", r"\1-\2-\3")
+    year_first = r"^([0-9]{4})[/.]?([0-9]{2})[/.]?([0-9]{2})\b"  # 21500131 or 2150/01/31; 01/02/2150 could be either
+    if pc.any(pc.match_substring_regex(cells, year_first)).as_py():
+        cells = pc.replace_substring_regex(cells, year_first, r"\1-\2-\3")
     return cells.cast(pa.timestamp("s"))
 
 

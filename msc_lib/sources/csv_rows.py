@@ -30,7 +30,7 @@ class Header:
     separator: str
     line: int
     end: int  # in bytes
-    has_quotes: bool
+    text: str  # as it stands in the file
     is_quoted: bool = True  # if not, a quote in the file is a character like any other
 
 
@@ -56,7 +56,7 @@ def find_header(path: Path, head: bytes, known_names: Collection[str]) -> Header
             (cells,) = csv.reader([text], delimiter=separator, skipinitialspace=True)
             names = list(map(plain_name, cells))
             if len(names) > 1 and any(name in known_names for name in names):
-                return Header(path, names, separator, number, end, has_quotes='"' in text)
+                return Header(path, names, separator, number, end, text)
     return None
 
 

@@ -93,7 +93,12 @@ def _identified(path: Path, names: SiteNames) -> TableFile:
     match = next((each for each in matches if not each.lacking), None) or max(matches, key=_nearness)
     match.require_complete(path)
     file = TableFile(path, header, match)
-    if match.table is OMOP_CONCEPT and header and header.separator == "\t" and not header.has_quotes:
+    if header and "line" in match.roles and f"{header.separator} " in header.text:
+        raise MscError(
+            f"{path} has a space after its separators, which would end up inside the words of split notes. "
+            "Export it as standard CSV, with no padding."
+        )
+    if match.table is OMOP_CONCEPT and header and header.separator == "\t" and '"' not in header.text:
         # OHDSI's vocabulary downloads quote nothing, though names hold quotes.
         return replace(file, header=replace(header, is_quoted=False))
     if match.table is DISCHARGE and _is_radiology(file):

@@ -20,11 +20,11 @@ from tests.pipeline import Site
 @pytest.mark.slow
 def test_with_no_service(tmp_path):
     write_folder(tmp_path / "FOLDER", 150)
-    [script] = commands("docs/own-mimic.md", "With no service")
+    [script] = commands("docs/files.md", "With no service")
     printed = shell(script, tmp_path)
     assert printed.count("ignoring the text") >= 2
     record = json.loads(printed.splitlines()[-1])
-    example = json.loads(*blocks("docs/own-mimic.md", "With no service", "json"))
+    example = json.loads(*blocks("docs/files.md", "With no service", "json"))
     assert list(record) == list(example)
     for spans in ("segments", "passages", "sections"):
         assert list(record[spans][0]) == list(example[spans][0])
@@ -46,7 +46,7 @@ def test_the_section_labelers_and_the_paper_colorers_commands(tmp_path):
 
 @pytest.mark.slow
 def test_synthetic_notes(tmp_path):
-    shell(*commands("docs/csv-files.md", "Synthetic notes"), tmp_path)
+    shell(*commands("docs/files.md", "Synthetic notes"), tmp_path)
     source = FileSource([tmp_path / "notes"])
     assert sum(map(len, source.notes())) == 20_000
     assert np.bitwise_or.reduce(read_billing(source).admissions["chapters"].to_numpy()) == 2 ** len(CHAPTERS) - 1
@@ -58,7 +58,7 @@ def test_loading_running_and_rolling_back_on_the_embedded_stack(stack, tmp_path)
     write_folder(tmp_path / "FOLDER", 150, mimic=4)
     home = str(stack.home.path)
 
-    shell(*commands("docs/own-mimic.md", "CSV files into the embedded stack"), tmp_path, MSC_HOME=home)
+    shell(*commands("docs/files.md", "Files into the embedded stack"), tmp_path, MSC_HOME=home)
     [(version, sections)] = stack.query("SELECT DISTINCT colorer_version, sections_version FROM msc.notes")
     assert sections
 
@@ -82,7 +82,7 @@ def test_adding_msc_to_another_airflow(connections, source_owner_url, tmp_path):
     runs = "airflow dags reserialize; airflow dags test msc_train_sections; airflow dags test msc_annotate"
 
     shell(
-        setup + "".join(commands("docs/own-mimic.md", "Your own services")) + runs,
+        setup + "".join(commands("docs/sources.md", "Your own services")) + runs,
         tmp_path,
         AIRFLOW_HOME=str(tmp_path / "airflow"),
         AIRFLOW__CORE__LOAD_EXAMPLES="false",

@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from msc_lib.cli.main import app
-from msc_lib.sources.layouts import MIMIC
+from msc_lib.sources.layouts import TABLES
 from msc_lib.steps.pipelines import PIPELINES
 from tests.docs.pages import PAGES, ROOT, commands
 
@@ -39,7 +39,7 @@ def test_the_readmes_make_targets_start_the_demo_and_the_tests():
     assert ".venv/bin/pytest --numprocesses 2 --dist loadgroup\n" in plans[1]
 
 
-@pytest.mark.parametrize("table", MIMIC, ids=lambda table: f"{table.schema}.{table.name}")
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: f"{table.schema}.{table.name}")
 def test_each_tables_required_columns_are_listed(table):
     columns = ", ".join(f"`{column}`" for column in table.required)
-    assert re.search(rf"\| {columns} \|.*`{table.schema}\.{table.name}`", (ROOT / "docs" / "csv-files.md").read_text())
+    assert re.search(rf"\| {columns} \|.*`{table.schema}\.{table.name}`", (ROOT / "docs" / "files.md").read_text())

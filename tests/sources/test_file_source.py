@@ -129,10 +129,12 @@ def test_a_backslash_and_an_n_are_text_in_a_file_that_has_line_breaks(tmp_path):
 
 def test_times_are_read_as_psql_pandas_r_and_bigquery_write_them(tmp_path):
     endings = [" 08:30:00", " 08:30", " 08:30:00.000000", "T08:30:00", "T08:30:00Z", " 08:30:00 UTC"]
+    endings += [" 08:30:00.1234567", "T08:30:00-05:00", " 08:30:00+01"]
     rows = [[*ROWS[0], "CHARTTIME"], *([*ROWS[1], f"2150-01-31{ending}"] for ending in endings)]
+    rows.append([*ROWS[1], "2150/01/31 08:30"])
     [file] = find_files([put(tmp_path / "NOTEEVENTS.csv", saved(rows))])
     [table] = file.read()
-    assert table["charttime"].to_pylist() == [datetime(2150, 1, 31, 8, 30)] * len(endings)
+    assert table["charttime"].to_pylist() == [datetime(2150, 1, 31, 8, 30)] * (len(rows) - 1)
 
 
 def test_a_long_row_is_not_scanned_again_for_each_block(tmp_path, monkeypatch):

@@ -140,7 +140,8 @@ def test_a_site_with_no_billing_is_annotated_day_by_day_and_trains_no_colorer(ho
 
     hospital.run("msc_annotate")
 
-    query = "SELECT note_id, patient_id, encounter_id, category, text FROM msc.colored_notes"
+    query = """SELECT note_id, n.patient_id, n.encounter_id, category, text
+               FROM msc.notes n JOIN msc.colored_notes USING (note_id)"""
     published = {note[:5] for note in exports.NOTES if note[0] != "4"} | {("empty", "1", None, "", "")}
     assert set(hospital.query(query)) == published
     assert {note_id for note_id, _ in hospital.query("SELECT note_id, reason FROM msc.skipped_notes")} == {
@@ -188,6 +189,12 @@ def test_rows_in_any_order_are_joined_through_the_disk(monkeypatch):
 def test_a_faulty_export_is_refused(tmp_path, change, cause):
     with pytest.raises(MscError, match=cause):
         contents(FileSource([write(tmp_path / "export.csv", [*EXPORT, EXPORT[0] | change])]))
+
+
+def test_padding_never_gets_into_a_split_word(tmp_path):
+    (tmp_path / "notes.csv").write_text("NOTE_CSN, PAT_ID, CSN, Note Type, LINE_NO, NOTE_TEXT\n1, 1, , , 1, asth\n")
+    with pytest.raises(MscError, match="a space after its separators"):
+        FileSource([tmp_path])
 
 
 def test_what_an_export_lacks_in_the_setting_is_named(tmp_path, monkeypatch):
