@@ -3,7 +3,12 @@ import re
 import pytest
 
 from msc_lib.icd.chapters import CHAPTER_RANGES
+from msc_lib.results.migrations import migrate
+from msc_lib.sources.loading import load_samples
+from msc_lib.text.patients import SPLITS, split_of
 from msc_lib.viewer.blind import GENERIC, LETTERS, agreement, render_blind, shuffled_chapters
+from msc_lib.viewer.results import open_results
+from tests.pipeline import Site
 from tests.render.examples import marked
 
 # Table 4 of the coloring paper: for each of the 17 colors, which of six practitioners named its chapter.
@@ -38,3 +43,20 @@ def test_a_mark_tells_only_its_shuffled_color():
     assert re.findall("<mark.*?>", fragment) == [
         f'<mark class="c{color} letter-{LETTERS[color]} {look}">' for look in ("present", "absent")
     ]
+
+
+@pytest.mark.services
+def test_the_words_are_the_keywords_of_the_test_split(connections, source_owner_url):
+    site, texts = Site(connections, source_owner_url), {"train": "Gout.", "validation": "Anemia.", "test": "Asthma."}
+    migrate(connections)
+    load_samples(source_owner_url, 20)
+    site.source("TRUNCATE mimiciii.noteevents")
+    insert = "INSERT INTO mimiciii.noteevents (row_id, subject_id, text) VALUES (%s, %s, %s)"
+    for patient, split in enumerate(split_of(range(40))):
+        site.source(insert, patient, patient, texts[SPLITS[split]])
+    # A word of one patient is no keyword, since it could be a name.
+    site.source(insert, 100, split_of(range(40)).argmax().item(), "Psoriasis.")
+    site.run("msc_annotate")
+    assert site.query("SELECT word FROM msc.keywords ORDER BY word") == [("anemia",), ("asthma",), ("gout",)]
+    with open_results(connections) as results:
+        assert results.rows("review_words", limit=50) == [("460-519", "asthma")]

@@ -42,7 +42,7 @@ def questions(request: Request, results: PublishedResults, visitor: CurrentVisit
     order = blind.shuffled_chapters(visitor.name, version)
     found = results.rows("review_notes", limit=blind.NOTES_SHOWN, most_characters=_LONGEST_NOTE)
     notes = results.open_notes([row.note_id for row in found], visitor.name, "review")
-    keywords = results.rows("keywords", chapter=None, kind=None, limit=blind.WORDS_SHOWN)
+    keywords = results.rows("review_words", limit=blind.WORDS_SHOWN)
     words = [[row.word for row in keywords if row.chapter == CHAPTER_RANGES[chapter]] for chapter in order]
     return render(
         request,
