@@ -77,9 +77,12 @@ class PlainColorer:
                 results[note] = phrases.median(dim=0).values.tolist(), _segments(notes[note], phrases)
         return [results[note] for note in range(len(texts))]
 
+    def loss(self, rows: Tensor, targets: Tensor) -> Tensor:
+        return nn.functional.binary_cross_entropy(self.network(rows).median(dim=1).values, targets)
+
     def train_step(self, rows: Tensor, targets: Tensor) -> None:
         self.optimizer.zero_grad()
-        nn.functional.binary_cross_entropy(self.network(rows).median(dim=1).values, targets).backward()
+        self.loss(rows, targets).backward()
         self.optimizer.step()
 
 
