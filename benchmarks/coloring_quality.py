@@ -138,8 +138,6 @@ ROWS = {
     "long": Row("Default, trained on long admissions", colorer_of_long_admissions, corpora=CORPORA[:2]),
     "balanced": Row("Default, `balance_strength=0.5`", partial(colorer, balance_strength=0.5)),
     "tfidf": Row("TF-IDF and logistic regression", tf_idf),
-    "paper": Row("`preset=paper`", partial(colorer, preset="paper")),
-    "unbalanced": Row("`preset=paper`, `balance_strength=0`", partial(colorer, preset="paper", balance_strength=0)),
 }
 
 

@@ -1,6 +1,7 @@
-"""Coloring and training with both presets, beside plain PyTorch: one core, the same notes, best of a few rounds.
+"""Coloring and one epoch with both presets, beside plain PyTorch: one core, the same notes, best of a few rounds.
 
 Every row counts the baseline's tokens (no stop words or numbers), though the default model reads those too.
+training_speed.py times a whole training.
 """
 
 import tempfile
@@ -13,13 +14,12 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from benchmarks.gpu import paper_learner
 from benchmarks.plain_colorer import PlainColorer, plain_tokens
 from benchmarks.texts import corpora_folder, varied_texts
 from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.evidence.training import prepare_learner
 from msc_lib.coloring.learner import Learner
-from msc_lib.coloring.paper.shape import EMBEDDING
-from msc_lib.coloring.paper.training import PaperLearner
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.serving import Colorer, open_colorer
 from msc_lib.coloring.trainer import train_batches
@@ -103,14 +103,12 @@ def main() -> None:
     threadpool_limits(1)
     torch.manual_seed(0)
     rng, bags, params = np.random.default_rng(0), coded_bags(), ColorerParams()
-    paper = PaperLearner(bags["paper"], params, CPU, rng.standard_normal((len(bags["paper"].words), EMBEDDING), "f4"))
+    paper = paper_learner(bags["paper"], CPU, word_lists=False, calibrate=False)
     # Large random weights color many short segments, which is the most work that a trained network could give.
     untrained = {name: each * 4 if each.dtype.kind == "f" else each for name, each in paper.to_tensors().items()}
     untrained["phrase_output.bias"][:] = 0
     paper_model = Model({"preset": "paper", **paper.calibrate(bags["paper"])}, untrained)
-    started = time.process_time()
     default = prepare_learner(bags["default"], CPU)
-    preparation = time.process_time() - started
 
     print("| Work | Plain PyTorch, tokens/s | msc, tokens/s | Ratio |\n|---|---|---|---|")
     notes = len(bags["paper"])  # each once: the paper's own draw repeats notes, and runs a repeated one only once
@@ -121,7 +119,7 @@ def main() -> None:
             paper, lambda: np.array_split(rng.permutation(notes), -(-notes // params.batch_size))
         ),
     }
-    print_rows("Training", len(bags["paper"].word), best_seconds(epochs))
+    print_rows("One epoch alone", len(bags["paper"].word), best_seconds(epochs))
 
     default.network.eval()
     with torch.no_grad():
@@ -135,7 +133,6 @@ def main() -> None:
     print_rows("Coloring", sum(len(plain_tokens(text)) for text in texts), best_seconds(colorings))
     difference = largest_difference(plain, open_colorer(paper_model), texts[:100])
     print(f"\nThe paper's probabilities differ from the baseline's by at most {difference:.1e}.")
-    print(f"Before its first epoch the default model reads ICD's titles and aligns the codes: {preparation:.1f} s.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ from msc_lib.coloring.evidence.training import prepare_learner
 from msc_lib.coloring.learner import Learner
 from msc_lib.coloring.paper.shape import EMBEDDING
 from msc_lib.coloring.paper.training import PaperLearner
+from msc_lib.coloring.paper.vectors import WordVectors
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.trainer import train_batches
 from msc_lib.errors import MscError
@@ -34,9 +36,9 @@ CPU = torch.device("cpu")
 NewLearner = Callable[[Bags, torch.device], Learner]
 
 
-def paper_learner(bags: Bags, device: torch.device) -> Learner:
+def paper_learner(bags: Bags, device: torch.device, **params: Any) -> Learner:
     vectors = np.random.default_rng(0).standard_normal((len(bags.words), EMBEDDING), np.float32)
-    return PaperLearner(bags, ColorerParams(preset="paper"), device, vectors)
+    return PaperLearner(bags, ColorerParams(preset="paper", **params), device, WordVectors(bags.words, vectors))
 
 
 def default_learner(bags: Bags, device: torch.device) -> Learner:

@@ -40,7 +40,7 @@ class ColorerParams:
         ge=1,
     )
     balance_strength: float | None = parameter(
-        None, f"0 draws notes as they come, 1 evens the chapters out. {_by_preset('balance_strength')}", ge=0, le=1
+        None, "0 draws notes as they come, 1 evens the chapters out. Empty: 0.", ge=0, le=1
     )
     balance_multiplier: float = parameter(
         5.0, "Balancing aims each chapter at this many times the commonest one's count.", ge=1, le=100
@@ -52,11 +52,19 @@ class ColorerParams:
         "or a key in the object store. Empty: train the vectors on the notes.",
         preset="paper",
     )
+    word_lists: bool = parameter(
+        True, "start the vectors and the weights from each chapter's built-in word lists.", preset="paper"
+    )
+    calibrate: bool = parameter(
+        True,
+        "give each chapter its own offset and threshold for a note's median. Off: predict a chapter from 0.5.",
+        preset="paper",
+    )
     embedding_tokens: int = parameter(
         30_000_000, "tokens that word2vec reads, over all passes.", ge=1000, preset="paper"
     )
     vocabulary_size: int = parameter(100_000, "how many of the commonest words get a vector.", ge=10, preset="paper")
-    batch_size: int = parameter(256, "notes in a batch.", ge=1, preset="paper")
+    batch_size: int = parameter(256, "the most notes in a batch.", ge=1, preset="paper")
     batches_per_epoch: int = parameter(300, "the most batches in an epoch.", ge=1, preset="paper")
     learning_rate: float = parameter(0.001, "AMSGrad's learning rate.", ge=1e-6, le=1, preset="paper")
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
     from msc_lib.coloring.bags import Bags
     from msc_lib.coloring.learner import Learner
-    from msc_lib.coloring.linear import Floats
     from msc_lib.coloring.mentions import LearnedLayer
+    from msc_lib.coloring.paper.vectors import WordVectors
     from msc_lib.coloring.params import ColorerParams
     from msc_lib.models.files import Model
 
@@ -36,11 +36,13 @@ class Preset:
     pools_admissions: bool  # whether a training example is an admission, or else one note
     has_word_vectors: bool
     uses_vocabulary: bool  # whether it serves on top of the built-in vocabulary, or alone
-    new_learner: Callable[["Bags", "ColorerParams", "torch.device", "Floats | None"], "Learner"]
+    new_learner: Callable[["Bags", "ColorerParams", "torch.device", "WordVectors | None"], "Learner"]
     open_layer: Callable[["Model"], "LearnedLayer"]
 
 
-def _default_learner(bags: "Bags", _params: "ColorerParams", device: "torch.device", _: "Floats | None") -> "Learner":
+def _default_learner(
+    bags: "Bags", _params: "ColorerParams", device: "torch.device", _: "WordVectors | None"
+) -> "Learner":
     from msc_lib.coloring.evidence.training import prepare_learner
 
     return prepare_learner(bags, device)
@@ -53,7 +55,7 @@ def _default_layer(model: "Model") -> "LearnedLayer":
 
 
 def _paper_learner(
-    bags: "Bags", params: "ColorerParams", device: "torch.device", vectors: "Floats | None"
+    bags: "Bags", params: "ColorerParams", device: "torch.device", vectors: "WordVectors | None"
 ) -> "Learner":
     from msc_lib.coloring.paper.training import PaperLearner
 
@@ -79,7 +81,7 @@ PRESETS: dict[str, Preset] = {
         open_layer=_default_layer,
     ),
     "paper": Preset(
-        Schedule(training_tokens=40_000_000, max_epochs=100, patience=10, balance_strength=1.0),
+        Schedule(training_tokens=40_000_000, max_epochs=100, patience=5, balance_strength=0.0),
         enough_tokens=None,
         drops_stop_words=True,
         pools_admissions=False,

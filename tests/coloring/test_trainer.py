@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -20,6 +21,8 @@ from msc_lib.store.object_store import FolderStore
 BAGS = made_up_bags(40, words=300, mean_length=30)
 OPPOSITE = replace(BAGS, chapters=BAGS.chapters ^ (2**17 - 1))
 PARAMS = ColorerParams(max_epochs=3)
+# It first learns that most chapters are absent, so its loss on the opposite labels grows from the first epoch.
+literal_learner = partial(paper_learner, word_lists=False, calibrate=False)
 
 
 def fit(folder, new_learner, epochs, params=PARAMS, validation=BAGS, store=FolderStore):
@@ -58,21 +61,21 @@ def test_a_save_that_is_cut_short_leaves_the_last_checkpoint_whole(tmp_path, mon
 
 def test_training_stops_early_and_keeps_its_best_epoch(tmp_path):
     params = replace(PARAMS, max_epochs=20, patience=2)
-    stopped, progress = fit(tmp_path / "stopped", paper_learner, 20, params, OPPOSITE)
+    stopped, progress = fit(tmp_path / "stopped", literal_learner, 20, params, OPPOSITE)
     assert (progress.epochs, progress.kept_epoch) == (3, 1)
-    assert stopped == fit(tmp_path / "first", paper_learner, 1, params, None)[0]
+    assert stopped == fit(tmp_path / "first", literal_learner, 1, params, None)[0]
 
 
 def test_with_no_patience_the_last_epoch_is_kept_though_validation_got_worse(tmp_path):
-    kept, progress = fit(tmp_path / "judged", paper_learner, 3, validation=OPPOSITE)
+    kept, progress = fit(tmp_path / "judged", literal_learner, 3, validation=OPPOSITE)
     assert progress.losses["validation"][0] < progress.losses["validation"][-1]
-    assert (progress.kept_epoch, kept) == (3, fit(tmp_path / "unjudged", paper_learner, 3, validation=None)[0])
+    assert (progress.kept_epoch, kept) == (3, fit(tmp_path / "unjudged", literal_learner, 3, validation=None)[0])
 
 
 def test_a_resumed_training_remembers_its_best_epoch(tmp_path):
     params = replace(PARAMS, max_epochs=20, patience=2)
-    first, _ = fit(tmp_path, paper_learner, 1, params, OPPOSITE)
-    resumed, progress = fit(tmp_path, paper_learner, 20, params, OPPOSITE)
+    first, _ = fit(tmp_path, literal_learner, 1, params, OPPOSITE)
+    resumed, progress = fit(tmp_path, literal_learner, 20, params, OPPOSITE)
     assert (progress.epochs, progress.kept_epoch, resumed) == (3, 1, first)
 
 

@@ -18,7 +18,7 @@ PRESETS = ("default", "paper")
 # The paper's colorer tags a word only when all phrases around it agree, so a diagnosis is said several times.
 HEART, LUNG, KIDNEY = (f"{word}, " * 9 + "\n" for word in ("hypertension", "pneumonia", "nephritis"))
 QUICK_PAPER = {
-    "colorer": {"max_epochs": 25, "batch_size": 16, "learning_rate": 0.02, "embedding_tokens": 20_000},
+    "colorer": {"max_epochs": 1, "embedding_tokens": 20_000},
     "sections": {"folds": 2},
 }
 

@@ -18,7 +18,7 @@ from msc_lib.coloring.subwords import Subwords
 from msc_lib.coloring.titles import Titles
 from msc_lib.text.ragged import row_of, spread
 from msc_lib.text.speller import Speller
-from msc_lib.text.words import UNKNOWN
+from msc_lib.text.words import UNKNOWN, Words
 
 
 def learn_lexicon(titles: Titles, bags: Bags, settings: PretrainingSettings) -> Lexicon:
@@ -29,20 +29,21 @@ def learn_lexicon(titles: Titles, bags: Bags, settings: PretrainingSettings) -> 
     # One admission is left out of the count, so that a word seen once looks like a word that serving meets anew.
     percent = 100 * np.maximum(bags.bags_using - 1, 0) / len(bags)
     note_use = Table.of_words(bags.subwords, np.log1p(percent)[:, None] / 2)
-    evidence = _learn_from_titles(titles, settings)
+    evidence = learn_from_titles(titles, settings)
     strong = np.flatnonzero(evidence.look_up(subwords).max(axis=1) > settings.spelling_evidence)
     speller = Speller(titles.tokens.words.take(strong[np.argsort(-titles.categories_using[strong], kind="stable")]))
     return Lexicon(evidence, icd_use, note_use, _learn_topics(bags, settings), speller)
 
 
-def chances_by_icd(bags: Bags, titles: Titles, lexicon: Lexicon, settings: WeakLabelSettings) -> NDArray[np.float32]:
+def chances_by_icd(words: Words, titles: Titles, evidence: Table, settings: WeakLabelSettings) -> NDArray[np.float32]:
     """Words x chapters: the chance that a word is evidence, judged by ICD's titles alone. Weak labels start from it."""
-    in_titles = titles.tokens.words.find(bags.words)
+    in_titles = titles.tokens.words.find(words)
     bonus = settings.whole_title_bonus * np.where(in_titles == UNKNOWN, 0, titles.largest_share[in_titles] - 0.5)
-    return np.asarray(expit(lexicon.icd_evidence.look_up(bags.subwords) + (RESTING_LOGIT + bonus)[:, None]), np.float32)
+    return np.asarray(expit(evidence.look_up(Subwords.of(words)) + (RESTING_LOGIT + bonus)[:, None]), np.float32)
 
 
-def _learn_from_titles(titles: Titles, settings: PretrainingSettings) -> Table:
+def learn_from_titles(titles: Titles, settings: PretrainingSettings) -> Table:
+    """By subword: its evidence for each chapter."""
     tokens, chosen = titles.tokens, titles.varied(settings.titles_per_word)
     rows = WordRows(Subwords.of(tokens.words), extra=0, dropout=settings.dropout)
     optimizer = RowAdagrad(rows, settings.learning_rate)

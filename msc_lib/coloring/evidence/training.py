@@ -54,7 +54,7 @@ def prepare_learner(
     """All that precedes the first epoch: reads ICD's titles, labels the bags, and learns the site's wordings."""
     titles = titles or load_titles()
     lexicon = learn_lexicon(titles, bags, settings.pretraining)
-    chances = chances_by_icd(bags, titles, lexicon, settings.weak_labels)
+    chances = chances_by_icd(bags.words, titles, lexicon.icd_evidence, settings.weak_labels)
     spans = find_weak_labels(bags, titles, chances, settings.weak_labels)
     wordings, labels = SiteWordings(bags, spans, settings.site), spans.by_token(bags)
     known = Knowledge(titles, lexicon, wordings.billed_chapters(), wordings.roles())
@@ -126,7 +126,7 @@ class EvidenceLearner:
         """Every epoch validates on the same bags, so they are labeled once."""
         if self._validation is None or self._validation.bags is not bags:
             known, settings = self._known, self._settings.weak_labels
-            chances = chances_by_icd(bags, known.titles, known.lexicon, settings)
+            chances = chances_by_icd(bags.words, known.titles, known.lexicon.icd_evidence, settings)
             labels = find_weak_labels(bags, known.titles, chances, settings).by_token(bags)
             self._validation = Examples.of(bags, known.billed_chapters, labels)
         return self._validation

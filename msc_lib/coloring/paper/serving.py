@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from msc_lib.coloring.evidence.calibration import Scale
 from msc_lib.coloring.mentions import Learned, Mentions
 from msc_lib.coloring.paper.forward import ForwardPass
 from msc_lib.coloring.paper.shape import CHAPTER_COUNT, WINDOW, Layout, median_places
@@ -15,11 +16,13 @@ from msc_lib.text.stop_words import is_content
 from msc_lib.text.words import Words
 
 _WORDS_AT_ONCE = 4_000  # so that the layers' outputs stay in the processor's cache
+_NEAR_ZERO = 1e-7
 
 
 class PaperLayer:
     def __init__(self, model: Model) -> None:
         self._threshold = model.config["threshold"]
+        self._note_scale = Scale(**model.config["note_scale"]) if "note_scale" in model.config else None
         self._vocabulary = Words.from_tensor(model.tensors["vocabulary"])
         self._network = ForwardPass(model.tensors)
 
@@ -28,17 +31,18 @@ class PaperLayer:
         content = np.flatnonzero(is_content(tokens.words)[tokens.word])
         rows, word = self._vocabulary.find(tokens.words) + 1, tokens.word[content]
         bounds = np.searchsorted(content, tokens.bounds)
-        probabilities = np.zeros((len(notes.batch), CHAPTER_COUNT), np.float32)
+        medians = np.zeros((len(notes.batch), CHAPTER_COUNT), np.float32)
         tag, score = np.empty(len(content), np.int8), np.zeros(len(tokens.word), np.float32)
         for run in runs_within(bounds, _WORDS_AT_ONCE):
             edges = bounds[run.start : run.stop + 1]
             layout, words = Layout.of(rows, word, edges[:-1], edges[1:]), slice(edges[0], edges[-1])
             phrases = self._network(layout)
-            probabilities[run] = np.take_along_axis(phrases, median_places(phrases, layout.phrase_bounds), axis=0)
+            medians[run] = np.take_along_axis(phrases, median_places(phrases, layout.phrase_bounds), axis=0)
             tag[words], score[content[words]] = tag_words(
                 phrases, layout.phrase_bounds, edges - edges[0], self._threshold
             )
-        probabilities[np.diff(bounds) == 0] = 0
+        probabilities, predicted = self._chapters(medians)
+        probabilities[np.diff(bounds) == 0] = predicted[np.diff(bounds) == 0] = False
 
         # A word's tag runs on over the stop words and numbers after it, if the next word has the same one.
         runs_on = np.append(tag[1:] == tag[:-1], False)[: len(tag)]
@@ -48,7 +52,15 @@ class PaperLayer:
         chapter = np.full(len(tokens.word), NO_CHAPTER, np.int8)
         chapter[spread(content[tagged], after)[0]] = np.repeat(tag[tagged], after - content[tagged])
         mentions = Mentions.from_tags(notes, chapter, score, opens=np.zeros(len(chapter), np.bool_))
-        return Learned(mentions, probabilities, probabilities >= self._threshold)
+        return Learned(mentions, probabilities, predicted)
+
+    def _chapters(self, medians: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Each note's probabilities, and the chapters that it is given."""
+        if self._note_scale is None:
+            return medians, medians >= self._threshold
+        inside, chapters = medians.clip(_NEAR_ZERO, 1 - _NEAR_ZERO), np.arange(CHAPTER_COUNT)
+        logits = np.log(inside / (1 - inside))
+        return self._note_scale.probability(logits, chapters), self._note_scale.passes(logits, chapters)
 
 
 @njit(cache=True, nogil=True)

@@ -4,13 +4,13 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-import safetensors.numpy
 import torch
 
 from msc_lib.coloring.bags import Bags
 from msc_lib.coloring.checkpoint import Checkpoint, Progress
 from msc_lib.coloring.device import choose_device
 from msc_lib.coloring.learner import Learner
+from msc_lib.coloring.paper.vectors import WordVectors
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.trainer import Trainer
 from msc_lib.models.files import Model
@@ -57,7 +57,7 @@ def _fit(
 ) -> tuple[Learner, Progress]:
     def new_learner() -> Learner:
         design = params.design
-        vectors = safetensors.numpy.load(work.get(vectors_file(fit)))["vectors"] if design.has_word_vectors else None
+        vectors = WordVectors.from_bytes(work.get(vectors_file(fit))) if design.has_word_vectors else None
         return design.new_learner(read_bags(work, params, SPLITS_OF[fit]), params, device, vectors)
 
     checkpoint = Checkpoint(work, f"{CHECKPOINTS_FOLDER}/{fit}.safetensors")

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.slow
 
 
 def weak_labels(bags, model):
-    chances = chances_by_icd(bags, load_titles(), Lexicon.from_tensors(model.tensors), CURRENT.weak_labels)
+    chances = chances_by_icd(
+        bags.words, load_titles(), Lexicon.from_tensors(model.tensors).icd_evidence, CURRENT.weak_labels
+    )
     return find_weak_labels(bags, load_titles(), chances, CURRENT.weak_labels)
 
 

@@ -4,6 +4,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.gpu import CPU, paper_learner
+from benchmarks.made_up_bags import made_up_bags
 from benchmarks.plain_colorer import PlainColorer
 from msc_lib import Pipeline
 from msc_lib.coloring.paper import network as network_module
@@ -123,6 +125,17 @@ def test_segments_are_those_of_plain_pytorch(model):
         np.testing.assert_allclose(coloring.probabilities[note], probabilities, atol=1e-4)
         np.testing.assert_allclose(segments_of(coloring, note), segments, atol=1e-4)
     assert len(coloring.segments.note) > len(texts)
+
+
+def test_a_served_note_has_the_probabilities_that_calibration_fitted():
+    bags = made_up_bags(60, words=100, mean_length=20)
+    learner = paper_learner(bags, CPU)
+    config, spellings = learner.calibrate(bags), np.array(bags.words.strings)
+    texts = [" ".join(spellings[note]) for note in np.split(bags.word, bags.bounds[1:-1])]
+    coloring = open_colorer(Model({"preset": "paper", **config}, learner.to_tensors())).color(TextBatch(texts))
+    assert coloring.probabilities.mean() == pytest.approx(bags.targets.mean(), abs=0.005)
+    assert 0.24 < coloring.probabilities[coloring.predicted].min() < 0.51
+    assert coloring.probabilities[~coloring.predicted].max() < coloring.probabilities[coloring.predicted].min()
 
 
 def test_the_passages_are_the_built_in_ones(model):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from msc_lib.coloring.params import ColorerParams
+from msc_lib.coloring.serving import open_colorer
 from msc_lib.errors import MscError
 from msc_lib.models.gate import BASELINE, headline
 from msc_lib.steps.colorer.balance import balance
@@ -20,9 +21,11 @@ from msc_lib.steps.extracted import ADMISSIONS, ADMISSIONS_FILE, EVIDENCE, EVIDE
 from msc_lib.store.object_store import FolderStore
 from msc_lib.store.s3_store import S3Store
 from msc_lib.store.workspace import Workspace
+from msc_lib.text.batch import TextBatch
 from msc_lib.text.words import Words
 
-PAPER = ColorerParams(preset="paper", max_epochs=8, batch_size=16, learning_rate=0.02, embedding_tokens=20_000)
+LITERAL = {"word_lists": False, "calibrate": False, "balance_strength": 1.0}
+PAPER = ColorerParams(preset="paper", max_epochs=12, learning_rate=0.02, embedding_tokens=20_000, **LITERAL)
 DIAGNOSES = [("9:4280", 6, "heart failure"), ("9:486", 7, "pneumonia"), ("9:5849", 9, "renal failure")]
 RARE = ("9:6424", 10, "preeclampsia")
 
@@ -66,6 +69,20 @@ def test_the_paper_preset_learns_and_records_its_figures(paper_run):
     assert {metric.category for metric in metrics} == {None, "A", "B"}
     recorded = {metric.name for metric in paper_run.read_metrics()}
     assert recorded >= {"loss", "chapter_count_after", "balance_variance", "note_length", "codes_per_note"}
+
+
+def test_the_literal_settings_leave_the_median_as_it_is(paper_run):
+    assert paper_run.read_model().config == {"preset": "paper", "threshold": 0.5}
+
+
+def test_by_default_the_paper_finds_a_diagnosis_that_is_named_once_and_that_no_training_note_has(tmp_path):
+    model = trained(extracted(tmp_path), ColorerParams(preset="paper", max_epochs=1, embedding_tokens=1000))
+    filler = "She went home today with her daughter. " * 4
+    texts = [filler * 2, f"{filler}Emphysema. {filler}", f"{filler}Pyelonephritis. {filler}", ""]
+    coloring = open_colorer(model).color(TextBatch(texts))
+    assert [np.flatnonzero(row).tolist() for row in coloring.predicted] == [[], [7], [9], []]
+    assert (coloring.segments.note.tolist(), coloring.segments.chapter.tolist()) == ([1, 2], [7, 9])
+    assert ((coloring.segments.start <= len(filler)) & (coloring.segments.end > len(filler))).all()
 
 
 def vocabulary(model):
