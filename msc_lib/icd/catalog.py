@@ -2,14 +2,13 @@
 
 import re
 from functools import cache
-from importlib.metadata import files
 from typing import NamedTuple
-from xml.etree import ElementTree
 
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.icd.codes import chapter_of
 from msc_lib.icd.crossing import dotted
 from msc_lib.icd.descriptions import diagnosis_titles
+from msc_lib.icd.tabular import read_tabular_list
 
 # ICD's leftovers: "Other specified disorders of brain", "Disorder of bone, unspecified", "Injury, unspecified".
 _VAGUE = re.compile(
@@ -32,10 +31,7 @@ class Entry(NamedTuple):
 @cache
 def catalog() -> list[Entry]:
     """ICD-10-CM's categories and codes, without seventh characters, and ICD-9-CM's billable codes."""
-    # Not through the package's functions: importing it takes seconds, which every new database would wait for.
-    [tabular] = (file for file in files("simple-icd-10-cm") or () if file.suffix == ".xml")
-    listed = ElementTree.parse(tabular.locate()).iter("diag")
-    titles = {(each.findtext("name", ""), 10): each.findtext("desc", "") for each in listed}
+    titles = {(each.code, 10): each.title for each in read_tabular_list()}
     for each in diagnosis_titles(9):
         titles.setdefault((dotted(each.code.removeprefix("9:"), 9), 9), each.text)  # the long title comes first
     return [

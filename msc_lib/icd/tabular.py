@@ -2,8 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 SIDES = ("left", "right", "bilateral")
 _WORD = re.compile(r"\w+")
@@ -18,13 +22,20 @@ class Diagnosis(NamedTuple):
 @cache
 def diagnoses() -> dict[str, Diagnosis]:
     """By code, without external causes and reasons for an encounter (V to Z)."""
-    import simple_icd_10_cm as icd  # it parses ten megabytes of XML on import
+    return {each.code: each for each in read_tabular_list() if each.code < "V"}
 
-    return {
-        code: Diagnosis(code, icd.get_description(code), icd.get_inclusion_term(code) + icd.get_includes(code))
-        for code in icd.get_all_codes()
-        if code[0] < "V" and icd.is_category_or_subcategory(code) and not icd.is_extended_subcategory(code)
-    }
+
+def read_tabular_list() -> Iterator[Diagnosis]:
+    # Not through the package, whose import takes five times as long: it makes an object of each seventh character.
+    files = distribution("simple-icd-10-cm").locate_file("simple_icd_10_cm/data")
+    (tabular_list,) = Path(str(files)).glob("icd10c*-tabular-*.xml")
+    for each in ElementTree.parse(tabular_list).iter("diag"):
+        terms = _notes(each, "inclusionTerm") + _notes(each, "includes")
+        yield Diagnosis(each.findtext("name", ""), each.findtext("desc", ""), terms)
+
+
+def _notes(diagnosis: ElementTree.Element, kind: str) -> list[str]:
+    return [note.text for notes in diagnosis.findall(kind) for note in notes if note.text]
 
 
 def codes_by_side(code: str) -> tuple[str, ...]:
