@@ -30,7 +30,7 @@ UNBILLED = """SELECT encounter_id, icd_category FROM msc.admission_problems p
                   WHERE (b.encounter_id, b.origin, left(b.code, 3)) = (p.encounter_id, 'billing', p.icd_category))"""
 LISTS = {
     "The worklist": "SELECT encounter_id, icd_category FROM msc.uncoded_problems ORDER BY priority DESC, icd_category",
-    "With covered and explained problems left in": f"{UNBILLED} ORDER BY priority DESC, icd_category",
+    "With covered, explained and weak problems left in": f"{UNBILLED} ORDER BY priority DESC, icd_category",
     "The same, by the number of mentions": f"{UNBILLED} ORDER BY present_mentions DESC, icd_category",
 }
 

@@ -7,7 +7,7 @@
 
 CREATE TABLE msc_data.icd_codes (
     icd_version smallint,
-    is_vague boolean NOT NULL,  -- its title names no condition, as "Other specified disorders of brain"
+    is_vague boolean NOT NULL,  -- it names no particular condition, as "Other specified disorders of brain"
     code text COLLATE "C",
     chapter text COLLATE "C",
     title text NOT NULL,
@@ -153,6 +153,7 @@ LEFT JOIN msc_data.billing b USING (encounter_id, source)
 LEFT JOIN msc_data.admissions a USING (generation, encounter_id, source, patient_id)
 WHERE p.encounter_id IS NOT NULL;
 
+-- A priority under a quarter rests on a stray word or a guess, and most such rows are wrong.
 CREATE VIEW msc.uncoded_problems AS
 SELECT p.source, p.patient_id, p.encounter_id, p.icd_category, p.title, p.code, p.code_title,
        p.present AS present_mentions, p.absent AS absent_mentions, p.priority,
@@ -160,7 +161,7 @@ SELECT p.source, p.patient_id, p.encounter_id, p.icd_category, p.title, p.code, 
 FROM msc_data.published_problems p
 JOIN msc_data.billing b USING (encounter_id, source)
 LEFT JOIN msc_data.admissions a USING (generation, encounter_id, source, patient_id)
-WHERE p.priority IS NOT NULL
+WHERE p.priority >= 0.25
   AND NOT b.covers && p.category_and_subcategory AND NOT b.explains && p.category_and_subcategory;
 
 DO $$
@@ -189,7 +190,7 @@ BEGIN
     CALL msc_data.describe('msc.patient_problems', 'One category that is present in the notes of one patient', columns);
     CALL msc_data.describe('msc.admission_problems', 'One category that the notes of one admission mention', columns);
     CALL msc_data.describe('msc.uncoded_problems',
-        'One category that is present in a billed admission, and that no billed code covers or explains', columns);
+        'One category with a priority of 0.25 or more in a billed admission, and that no billed code covers or explains', columns);
 END $$;
 
 CREATE VIEW msc.admission_codes AS

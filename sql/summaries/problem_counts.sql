@@ -7,14 +7,15 @@ WITH numbered_notes AS (
     WHERE {patients}
 ),
 mentions AS (
-    -- A mention weighs more where diagnoses are stated, and little in "morphine as needed for pain".
+    -- A mention weighs more where diagnoses are stated, and little in "morphine for pain" or "the hip was dislocated".
     -- It weighs a quarter if it is a guess: a learned wording with a low score, or one with the score of 0.85, which the
     -- vocabulary gives when it takes a sense or a site from the context, as for a bare "stenosis".
     SELECT note_id, code, assertion, start_offset, end_offset,
            CASE WHEN topic IN ('discharge_diagnoses', 'postoperative_diagnoses', 'diagnoses', 'assessment') THEN 8
                 WHEN topic IN ('past_medical_history', 'course_of_care', 'preoperative_diagnoses') THEN 6
-                WHEN topic IN ('allergies', 'medications', 'discharge_medications', 'family_history') THEN 1
-                WHEN topic IN ('review_of_systems', 'physical_exam', 'procedure_description') THEN 2
+                WHEN topic IN ('allergies', 'medications', 'discharge_medications', 'family_history', 'anesthesia',
+                               'procedure_description') THEN 1
+                WHEN topic IN ('review_of_systems', 'physical_exam') THEN 2
                 ELSE 4
            END * CASE WHEN score < 0.75 OR score = 0.85::real THEN 1 ELSE 4 END AS weight
     FROM {note_segments}

@@ -120,6 +120,21 @@ def test_merged_problems_equal_rebuilt_ones_and_each_run_keeps_its_own_figures(s
     ) == [(True, 4, 7 / 4, 0, 2, 0), (False, 3, 1, 0.5, 2, 0.5)]
 
 
+def test_the_worklist_leads_with_stated_diagnoses_and_leaves_out_stray_words(site):
+    note = """History of Present Illness:
+She has a headache, gout and asthma. A cyst was seen. The esophagus was entered. There was a perforation.
+
+Description of Procedure:
+The bowel was adherent, and there was a hip dislocation.
+
+Discharge Diagnosis:
+Hypothyroidism"""
+    publish(site, [(1, 1, 10, 1, note), (2, 1, 10, 2, "No gout.")], {10: ["4019"]})
+    assert [code[:3] for _, code, _ in worklist(site)] == ["E03", "J45", "M10", "R51"]
+    weak = site.query("SELECT icd_category FROM msc.admission_problems WHERE priority < 0.25")
+    assert {category for (category,) in weak} >= {"L72", "K22", "S73"}
+
+
 def test_a_site_with_no_encounters_and_no_billing_has_patient_problems(site):
     publish(site, NOTES[3:])
     assert site.query("SELECT patient_id, icd_category FROM msc.patient_problems") == [("2", "J45")]
