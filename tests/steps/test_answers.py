@@ -153,7 +153,9 @@ def test_the_charlson_index(site):
     }
     notes = [(number, number, number, 1, case[0]) for number, case in cases.items()]
     publish(site, notes, {number: case[2] for number, case in cases.items() if case[2]})
-    assert sorted(site.query(documented("Charlson"))) == [(str(n), case[1], case[3]) for n, case in cases.items()]
+    assert site.query(documented("Charlson")) == [("1", 0, 0)]
+    of_everyone = re.sub("WHERE a.patient_id.*", "", documented("Charlson"))
+    assert sorted(site.query(of_everyone)) == [(str(n), case[1], case[3]) for n, case in cases.items()]
 
     # No prefix is mistyped. These are in Quan's lists, but only in the WHO's ICD-10, an older ICD-9-CM or a range.
     unknown = """SELECT prefix FROM msc.charlson_codes
