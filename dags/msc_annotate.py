@@ -13,6 +13,7 @@ applied. Tick `save_parameters` to save what you fill in. To do without a saved 
 | `plan`: the source looks damaged | It may be half reloaded, or loaded wrongly | Mend it, or tick `confirm_removal` |
 | Notes could not be processed | Over `max_failed_share` failed, or changed during the run | The error lists them |
 | `publish` is skipped | A promotion, a later run or an upgrade came first | Nothing: the next run publishes |
+| The run ends early, as skipped | `msc_forget` has stopped it | Nothing: another run follows |
 | A task failed | Its log ends with the cause | Mend it and clear the task; finished shards are kept |
 
 `msc.runs` has each run's counts, and `msc.skipped_notes` the notes that are left out.
@@ -21,10 +22,10 @@ applied. Tick `save_parameters` to save what you fill in. To do without a saved 
 from airflow.sdk import AssetOrTimeSchedule, chain
 
 from msc_lib.airflow.dag import at, pipeline_dag
-from msc_lib.airflow.tasks import CURRENT_MODELS, plan_task, shard_tasks, step_task
+from msc_lib.airflow.tasks import CURRENT_MODELS, FORGOTTEN_PATIENTS, plan_task, shard_tasks, step_task
 from msc_lib.steps.pipelines import ANNOTATE
 
-schedule = AssetOrTimeSchedule(timetable=at("0 4 * * *"), assets=CURRENT_MODELS)
+schedule = AssetOrTimeSchedule(timetable=at("0 4 * * *"), assets=CURRENT_MODELS | FORGOTTEN_PATIENTS)
 
 # A paused DAG would miss the promotions.
 with pipeline_dag(ANNOTATE, __doc__, schedule=schedule, is_paused_upon_creation=False):

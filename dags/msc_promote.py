@@ -1,4 +1,4 @@
-"""Rolls back to a model version, approves one, or releases a pin.
+"""Rolls back to a model version, approves one, releases a pin, or deletes a version.
 
 Find the version on the viewer's Models page or in `msc.model_versions`, and give a `reason`. The built-in models are
 `colorer-builtin` and `sections-builtin`.
@@ -8,6 +8,7 @@ Find the version on the viewer's Models page or in `msc.model_versions`, and giv
 | `pin` | Makes the version current. Retraining goes on, but replaces it only once the pin is released |
 | `approve` | Makes the version current, with no pin: for one that awaits approval, or that the gate rejected |
 | `release` | Takes the pin off that version, or off `all`. The task then shows as skipped, since no model changes |
+| `delete` | Deletes for good the files of a version that is not in use. The task shows as skipped here too |
 
 If the results of that version, together with the other kind's current one, are still kept, and have today's
 published term corrections, they are published at once. Otherwise the present results stay until `msc_annotate`, which

@@ -14,6 +14,8 @@ class Connections(BaseSettings):
     source_url: SecretStr | None = None
     results_url: SecretStr | None = None
     store_url: SecretStr | None = None
+    # Only the embedded stack sets this: the owner of what `msc load` fills, with which msc_forget deletes a patient.
+    embedded_source_url: SecretStr | None = None
 
 
 class MissingConnectionError(MscError):

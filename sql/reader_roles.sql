@@ -33,7 +33,7 @@ BEGIN
         END IF;
         IF reader = 'msc_text_reader' THEN
             GRANT SELECT ON msc.colored_notes, msc.header_corrections, msc.note_nlp, msc.term_corrections,
-                msc.unknown_headers TO msc_text_reader;
+                msc.unknown_headers, msc.forgotten_patients TO msc_text_reader;
         END IF;
     END LOOP;
 END $$;

@@ -49,6 +49,8 @@ def _plain(field: Field[Any], schema: dict[str, Any], savable: list[str]) -> Par
     match field.name:
         case "ignore_saved":
             return Param(None, description, schema=schema | {"type": ["null", "array"], "examples": savable})
-        case "reason":  # with no default, the REST API and `airflow dags trigger` insist on it too
+        case "source":
+            return Param(None, description, schema=schema | {"type": ["null", "string"]})
+        case "reason" | "patient_id":  # with no default, the REST API and `airflow dags trigger` insist on it too
             return Param(description=description, schema=schema | {"pattern": r"\S"})
     return Param(field.default, description, schema=schema)

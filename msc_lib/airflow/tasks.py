@@ -14,6 +14,8 @@ from msc_lib.steps.pipelines import Pipeline, Step, run_key
 
 # An event on this asset says that another model is current.
 CURRENT_MODELS = Asset("msc_current_models")
+# And on this one, that msc_forget has ended. It may have stopped a run of msc_annotate, which must then start again.
+FORGOTTEN_PATIENTS = Asset("msc_forgotten_patients")
 _CHANGES_CURRENT = ("promoted", "approved", "pinned")
 
 
@@ -34,7 +36,7 @@ def step_task(pipeline: Pipeline, name: str, *, outlets: Sequence[Asset] = ()) -
         if counts.get("decision") == "awaiting_approval":
             notify_of_candidate(get_current_context(), counts["version"], counts["outcome"])
         # A skipped task sends no asset event.
-        if outlets and counts["decision"] not in _CHANGES_CURRENT:
+        if CURRENT_MODELS in outlets and counts["decision"] not in _CHANGES_CURRENT:
             raise AirflowSkipException(counts["outcome"])
         return counts
 

@@ -1,16 +1,20 @@
 """The record of each run: its parameters, its state and the steps that it has finished."""
 
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Literal
 
 from psycopg2.extras import Json
 
 from msc_lib.errors import MscError
-from msc_lib.postgres.database import Transaction
+from msc_lib.postgres.database import Database, Transaction
 from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.store.object_store import ObjectStore
 from msc_lib.store.workspace import Counts
 
 WORK_FOLDER = "work"
+STOPPED = "msc_forget has stopped this run, since it may hold the notes of a forgotten patient. Trigger a new one."
+_DATA_LOCK = "notes and results"
 State = Literal["running", "succeeded", "skipped", "failed"]
 
 
@@ -100,12 +104,56 @@ def finish_step(transaction: Transaction, key: str, step: str, counts: Counts) -
     )
 
 
+@contextmanager
+def step_in_progress(database: Database, key: str, *, uses_data: bool) -> Iterator[None]:
+    """Holds the locks for which msc_forget waits. A step `uses_data` if it reads the source or writes results."""
+    held = ExitStack()
+    try:
+        transaction = held.enter_context(database.transaction())
+        for name in (_DATA_LOCK, key) if uses_data else (key,):
+            transaction.run("SELECT pg_advisory_xact_lock_shared(hashtext(%(name)s), 0)", name=name)
+        yield
+    finally:
+        with suppress(MscError):  # hours of training are not lost because the server restarted meanwhile
+            held.close()
+
+
+def keep_steps_out(transaction: Transaction) -> None:
+    """Waits until no step uses the source or the results, and lets none begin until this transaction ends."""
+    wait_for_steps(transaction, [_DATA_LOCK])
+
+
+def wait_for_steps(transaction: Transaction, keys: Collection[str]) -> None:
+    """Until no step of these runs is in progress."""
+    for name in sorted(keys):
+        transaction.run("SELECT pg_advisory_xact_lock(hashtext(%(name)s), 0)", name=name)
+
+
+def stop_unfinished(transaction: Transaction) -> int:
+    """Keeps every run that reads notes from going on or being resumed. Returns how many were running."""
+    rows = transaction.rows(
+        """UPDATE msc_data.runs SET is_stopped = true
+           WHERE state IN ('running', 'failed') AND dag_id NOT IN ('msc_promote', 'msc_forget')
+           RETURNING run_key, state"""
+    )
+    running = [row.run_key for row in rows if row.state == "running"]
+    for key in running:
+        set_state(transaction, key, "skipped", STOPPED)
+    return len(running)
+
+
+def resumable(transaction: Transaction) -> set[str]:
+    """The keys of the runs that may still need their work files."""
+    query = "SELECT run_key FROM msc_data.runs WHERE state IN ('running', 'failed') AND NOT is_stopped"
+    return {row.run_key for row in transaction.rows(query)}
+
+
 def prune_work_files(transaction: Transaction, store: ObjectStore) -> None:
     """They hold copies of notes. Those of a failed run stay for a week, so that clearing its task resumes it."""
     with_files = sorted({key.split("/")[1] for key in store.keys(WORK_FOLDER)})
     for row in transaction.rows(
         """SELECT run_key FROM msc_data.runs WHERE run_key = ANY(%(keys)s)
-           AND (state IN ('succeeded', 'skipped') OR active_at < now() - interval '7 days')""",
+           AND (state IN ('succeeded', 'skipped') OR is_stopped OR active_at < now() - interval '7 days')""",
         keys=with_files,
     ):
         store.remove(f"{WORK_FOLDER}/{row.run_key}")

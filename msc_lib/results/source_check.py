@@ -14,6 +14,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from psycopg2.extras import Json
@@ -23,6 +24,7 @@ from msc_lib.icd.codes import UNMAPPED, chapter_of
 from msc_lib.postgres.database import Transaction
 from msc_lib.sources.billing import Billing
 from msc_lib.sources.database_source import DatabaseSource
+from msc_lib.sources.source import Patient, unique_key
 from msc_lib.text.patients import sample_rank
 
 _TOLERATED_SHARE = 0.05
@@ -65,7 +67,7 @@ class NoteChanges(NamedTuple):
 
 def sample_notes(source: DatabaseSource) -> NoteSample:
     notes = {
-        sha256((note["note_id"] or "").encode()).hexdigest()[:16]: None
+        _note_key(note["note_id"]): None
         if note["skip_reason"]
         else {
             "category": note["category"],
@@ -91,7 +93,7 @@ def check_source(
     With no `billing`, the diagnoses are neither checked nor accepted. `published` counts every published note, since
     a filter may have published only a part of the source that is too small to show in the sample.
     """
-    before = SourceProfile(**transaction.value("SELECT profile FROM msc_data.accepted_source FOR UPDATE") or {})
+    before = _accepted_source(transaction)
     now = replace(before, sampled_notes=notes)
     findings = [*_note_damage(published, "published"), *_note_damage(_note_changes(before, now), "sampled")]
     if billing:
@@ -115,6 +117,39 @@ def check_source(
 
 def accept_source(transaction: Transaction, profile: SourceProfile) -> None:
     transaction.run("UPDATE msc_data.accepted_source SET profile = %(profile)s", profile=Json(vars(profile)))
+
+
+def leave_out(transaction: Transaction, patient: Patient, note_ids: Sequence[str]) -> None:
+    """Takes a forgotten patient out of the accepted reading, so that the next one does not seem to have lost them.
+
+    The totals fall by their sampled admissions only. Where the sample is not everything, one patient hardly counts.
+    """
+    before = _accepted_source(transaction)
+    encounter_ids = pa.array(patient.encounter_ids, pa.string())
+    admissions = unique_key(encounter_ids, pa.repeat(patient.source, len(encounter_ids))).to_numpy()
+    their_admissions, their_notes = {f"{rank:016x}" for rank in sample_rank(admissions)}, set(map(_note_key, note_ids))
+    their_codes = [codes for key, codes in before.sampled_codes.items() if key in their_admissions]
+    without = replace(
+        before,
+        admissions=before.admissions - len(their_codes),
+        diagnoses=before.diagnoses - sum(map(len, their_codes)),
+        sampled_notes={
+            key: note
+            for key, note in before.sampled_notes.items()
+            if key not in their_notes and not (note and note["ids"][0] == patient.patient_id)
+        },
+        sampled_codes={key: codes for key, codes in before.sampled_codes.items() if key not in their_admissions},
+        judged_admissions=sorted(set(before.judged_admissions) - set(admissions.tolist())),
+    )
+    accept_source(transaction, without)
+
+
+def _accepted_source(transaction: Transaction) -> SourceProfile:
+    return SourceProfile(**transaction.value("SELECT profile FROM msc_data.accepted_source FOR UPDATE") or {})
+
+
+def _note_key(note_id: str | None) -> str:
+    return sha256((note_id or "").encode()).hexdigest()[:16]
 
 
 def _is_many(part: float, whole: int, tolerated_count: int = _TOLERATED_COUNT) -> bool:

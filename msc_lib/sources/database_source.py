@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ from msc_lib.sources.contract import as_diagnoses, as_notes
 from msc_lib.sources.database_tables import SourceSchemas, SourceTable, SourceTables, listed
 from msc_lib.sources.layouts import Column
 from msc_lib.sources.markup import format_named
-from msc_lib.sources.source import BATCH_BYTES, NOTES, in_batches, skip_reasons
+from msc_lib.sources.source import BATCH_BYTES, NOTES, Patient, in_batches, skip_reasons
 from msc_lib.sources.split_notes import join_lines
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS
 from msc_lib.text.patients import id_numbers, sample_rank
@@ -81,19 +82,22 @@ _GLIMPSE = SQL(
 
 
 @contextmanager
-def open_source(connections: Connections, schemas: SourceSchemas) -> Iterator["DatabaseSource"]:
+def open_source(
+    connections: Connections, schemas: SourceSchemas, forgotten: Sequence[Patient] = ()
+) -> Iterator["DatabaseSource"]:
     with source_database(connections).transaction() as transaction:
         # A cursor is otherwise planned for its first rows, and we read them all.
         transaction.run("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL datestyle = ISO; SET LOCAL jit = off")
-        yield DatabaseSource(transaction, SourceTables(transaction, schemas))
+        yield DatabaseSource(transaction, SourceTables(transaction, schemas), forgotten)
 
 
 class DatabaseSource:
     """Values go into these queries as quoted literals, since a `%` in a schema's name would upset placeholders."""
 
-    def __init__(self, transaction: Transaction, tables: SourceTables) -> None:
+    def __init__(self, transaction: Transaction, tables: SourceTables, forgotten: Sequence[Patient] = ()) -> None:
         self.transaction = transaction
         self.tables = tables
+        self.forgotten = forgotten  # every reading leaves out their rows
         self.selected: Composable | None = None
         self._queries: dict[str, Composable] = {}
 
@@ -162,6 +166,27 @@ class DatabaseSource:
                     usable = rows.filter(skip_reasons(rows).is_null())
                     yield from as_notes(each.table, usable, NOTES_TO_ANNOTATE)
 
+    def names(self) -> set[str]:
+        """The values of the contract's `source` column."""
+        return {each.table.source for each in self.tables.holding("notes")}
+
+    def ids_of(self, patient_ids: Sequence[str], holds: str = "notes") -> list[Any]:
+        """The `source`, `note_id` (null for a diagnosis) and `encounter_id` of these patients, forgotten or not."""
+        found = []
+        for each in self.tables.holding(holds):
+            rows, theirs = (
+                self._by_role(each, Identifier(*each.place)),
+                SQL("patient_id = ANY({})").format(_array(patient_ids)),
+            )
+            if _is_split(each):  # the ids may stand on a note's first row only
+                theirs = SQL("key IN (SELECT key FROM ({}) lines WHERE {})").format(rows, theirs)
+            query = SQL(
+                "SELECT DISTINCT {}::text AS source, {} AS note_id, encounter_id FROM ({}) source_rows WHERE {}"
+            )
+            note_id = SQL("note_id" if holds == "notes" else "NULL")
+            found += self.transaction.rows(query.format(Literal(each.table.source), note_id, rows, theirs))
+        return found
+
     def some_rows(self, each: SourceTable, most: int) -> Iterator[pa.Table]:
         """For `msc check`, under the names of their roles: from all over a large table, or the first of a view."""
         rows: Composable = Identifier(*each.place)
@@ -181,8 +206,24 @@ class DatabaseSource:
     def _query(self, each: SourceTable) -> Composable:
         """A table's rows under the names of their roles. Every reading of the source starts from this."""
         if str(each) not in self._queries:
-            self._queries[str(each)] = self._by_role(each, Identifier(*each.place))
+            self._queries[str(each)] = self._without_forgotten(each, self._by_role(each, Identifier(*each.place)))
         return self._queries[str(each)]
+
+    def _without_forgotten(self, each: SourceTable, rows: Composable) -> Composable:
+        if not (patients := [patient for patient in self.forgotten if patient.source == each.table.source]):
+            return rows
+        patient_ids = [patient.patient_id for patient in patients]
+        hidden = {"patient_id": patient_ids}
+        if each.table.holds == "diagnoses" or _is_split(each):
+            # They may have been back since, so their notes and encounters are looked up anew.
+            notes = [note for note in self.ids_of(patient_ids) if note.source == each.table.source]
+            if each.table.holds == "diagnoses":
+                earlier = [encounter_id for patient in patients for encounter_id in patient.encounter_ids]
+                hidden["encounter_id"] = earlier + [note.encounter_id for note in notes if note.encounter_id]
+            else:
+                hidden["note_id"] = [note.note_id for note in notes if note.note_id]
+        kept = (SQL("({} = ANY({})) IS NOT TRUE").format(SQL(role), _array(ids)) for role, ids in hidden.items())
+        return _select({"all": SQL("*")}, rows, SQL(" AND ").join(kept))
 
     def _by_role(self, each: SourceTable, rows: Composable) -> Composable:
         roles = _NOTE_ROLES if each.table.holds == "notes" else _DIAGNOSIS_ROLES

@@ -1,6 +1,7 @@
 """The contract of a source: notes and diagnoses with text ids, whatever their layout, from PostgreSQL or from files."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -45,6 +46,13 @@ DIAGNOSES = pa.schema(
         ("icd_version", pa.int8()),  # 9 or 10; null for a code of another system, such as SNOMED
     ]
 )
+
+
+@dataclass(frozen=True)
+class Patient:
+    source: str
+    patient_id: str
+    encounter_ids: list[str]  # many layouts' diagnoses name only the encounter
 
 
 class Source(Protocol):

@@ -47,6 +47,7 @@ class Access:
             source_url=SecretStr(self.database_url(SOURCE_READER, source)),
             results_url=SecretStr(self.database_url(RESULTS_OWNER, results)),
             store_url=SecretStr(self.store_url(bucket)),
+            embedded_source_url=SecretStr(self.source_owner_url(source)),
         )
 
     @property

@@ -85,6 +85,7 @@ class Airflow(Service):
             "AIRFLOW_HOME": str(self.home.folder("airflow")),
             "AIRFLOW_CONFIG": str(bundled("airflow.cfg")),
             "MSC_HOME": str(self.home.path),
+            "MSC_EMBEDDED_SOURCE_URL": access.source_owner_url(),
             "NO_PROXY": no_proxy,
             "no_proxy": no_proxy,
             "PYTHONUNBUFFERED": "1",

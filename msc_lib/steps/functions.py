@@ -38,6 +38,18 @@ def call_step(run: Run, name: str, shard: int | None) -> Counts:
             from msc_lib.steps.annotation.publish import publish
 
             return publish(run)
+        case "remove_results":
+            from msc_lib.steps.forgetting import remove_results
+
+            return remove_results(run)
+        case "remove_loaded":
+            from msc_lib.steps.forgetting import remove_loaded
+
+            return remove_loaded(run)
+        case "remove_files":
+            from msc_lib.steps.forgetting import remove_files
+
+            return remove_files(run)
     raise ValueError(f"No function does the step {name} with shard {shard}.")
 
 

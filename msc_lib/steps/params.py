@@ -59,10 +59,11 @@ class AnnotateParams:
 
 @dataclass(frozen=True)
 class PromoteParams:
-    action: Literal["pin", "approve", "release"] = parameter(
+    action: Literal["pin", "approve", "release", "delete"] = parameter(
         "pin",
         "pin: make the version current and keep retraining from replacing it (a rollback). "
-        "approve: make it current, with no pin. release: take the pin off.",
+        "approve: make it current, with no pin. release: take the pin off. "
+        "delete: delete the files of a version that is not in use.",
     )
     version: str = parameter("", "A version from msc.model_versions. To release every pin, write all.")
     reason: str = parameter("", "Why. It is recorded in msc.model_decisions.")
@@ -72,6 +73,19 @@ class PromoteParams:
             raise MscError("The parameter reason is empty. Say why: it is recorded with the decision.")
         if not self.version.strip() and self.action != "release":
             raise MscError(f"The parameter version is empty. Name the one to {self.action}, from msc.model_versions.")
+
+
+@dataclass(frozen=True)
+class ForgetParams:
+    patient_id: str = parameter("", "The patient to remove, as in msc.notes. This cannot be undone.")
+    reason: str = parameter("", "Why. It is recorded in msc.forgotten_patients.")
+    source: str | None = parameter(None, "The patient's source, as in msc.notes. Needed only if several have the id.")
+    even_if_absent: bool = parameter(False, "Go on even if no note has the id, and keep it out from now on.")
+
+    def require_complete(self) -> None:
+        for name in ("patient_id", "reason"):
+            if not getattr(self, name).strip():
+                raise MscError(f"The parameter {name} is empty. Say whom to forget, and why.")
 
 
 def json_schemas(kind: type[Any]) -> dict[str, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The four pipelines: their parameters, their steps, and where each step runs. Light enough for a DAG file."""
+"""The pipelines: their parameters, their steps, and where each step runs. Light enough for a DAG file."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -14,6 +14,7 @@ from msc_lib.steps.params import (
     COMMAND_LINE_ONLY,
     ONE_RUN_ONLY,
     AnnotateParams,
+    ForgetParams,
     GateParams,
     PromoteParams,
     SavingParams,
@@ -115,4 +116,7 @@ ANNOTATE = Pipeline(
     (Step("plan"), Step("annotate", "pod"), Step("keywords"), Step("publish")),
 )
 PROMOTE = Pipeline("msc_promote", None, (PromoteParams,), (Step("set_current"),))
-PIPELINES = {pipeline.dag_id: pipeline for pipeline in (TRAIN_COLORER, TRAIN_SECTIONS, ANNOTATE, PROMOTE)}
+FORGET = Pipeline(
+    "msc_forget", None, (ForgetParams,), (Step("remove_results"), Step("remove_loaded"), Step("remove_files"))
+)
+PIPELINES = {pipeline.dag_id: pipeline for pipeline in (TRAIN_COLORER, TRAIN_SECTIONS, ANNOTATE, PROMOTE, FORGET)}

@@ -14,7 +14,7 @@ from msc_lib.results import runs, site
 from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.steps.functions import call_step, model_step
 from msc_lib.steps.params import filled_in
-from msc_lib.steps.pipelines import MODEL_PARAMS, PIPELINES, Pipeline, Step
+from msc_lib.steps.pipelines import FORGET, MODEL_PARAMS, PIPELINES, Pipeline, Step
 from msc_lib.steps.run import Run
 from msc_lib.steps.safe_errors import safe_errors
 from msc_lib.store.workspace import Counts
@@ -63,14 +63,24 @@ def start_run(
 
 def run_step(connections: Connections, key: str, name: str, shard: int | None = None) -> Counts:
     """Does the step, unless an earlier attempt has. Counts that hold `skipped` end the run, and say why."""
-    marker = runs.step_marker(name, shard)
     with safe_errors(), results_database(connections).transaction() as transaction:
         require_release_schema(transaction)
         row = runs.read_run(transaction, key)
-        counts = runs.finished_step(transaction, key, marker)
-        runs.set_state(transaction, key, "running")
     run = Run(key, PIPELINES[row.dag_id], row.parameters, SourceSchemas(**row.source_schemas), connections)
     step = run.pipeline.step(name)
+    with runs.step_in_progress(run.results, key, uses_data=not step.is_model_step and run.pipeline != FORGET):
+        return _attempt(run, step, shard)
+
+
+def _attempt(run: Run, step: Step, shard: int | None) -> Counts:
+    key, marker = run.key, runs.step_marker(step.name, shard)
+    with safe_errors(), run.results.transaction() as transaction:
+        row = runs.read_run(transaction, key)  # again, since msc_forget may have stopped it while this step waited
+        if row.is_stopped:
+            runs.set_state(transaction, key, "skipped", runs.STOPPED)
+            return {"skipped": runs.STOPPED}
+        counts = runs.finished_step(transaction, key, marker)
+        runs.set_state(transaction, key, "running")
     try:
         with safe_errors():
             if counts is not None:

@@ -3,6 +3,7 @@
 A trained version's files lie in the store and never change. A built-in version's come with the package.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -24,7 +25,7 @@ from msc_lib.store.s3_store import S3Store
 MODELS_FOLDER = "models"
 BUILTIN = "builtin"  # the preset of the built-in models, and what stands for a run's key in their names
 HELD_BY_PIN = "It is better, but {} is pinned."
-Decision = Literal["promoted", "rejected", "awaiting_approval", "approved", "pinned", "released"]
+Decision = Literal["promoted", "rejected", "awaiting_approval", "approved", "pinned", "released", "deleted"]
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,16 @@ class Version:
     is_trial: bool
     pinned: bool
     manifest_sha256: str
+    holds_forgotten_patient: bool
+    is_deleted: bool
 
     @property
     def is_builtin(self) -> bool:
         return self.preset == BUILTIN
 
     def load(self, store: ObjectStore) -> Model:
+        if self.is_deleted:
+            raise MscError(f"The model {self.version} has been deleted. Use another version from msc.model_versions.")
         if self.is_builtin:
             from msc_lib.annotator import builtin_models  # slow to import, and most steps load no model
 
@@ -48,7 +53,9 @@ class Version:
         return read_model(store, f"{MODELS_FOLDER}/{self.version}", self.manifest_sha256)
 
 
-_SELECT_VERSIONS = "SELECT version, kind, preset, is_trial, pinned, manifest_sha256 FROM msc.model_versions "
+_SELECT_VERSIONS = """SELECT version, kind, preset, is_trial, pinned, manifest_sha256, holds_forgotten_patient,
+                             state = 'deleted'
+                      FROM msc.model_versions """
 
 
 def current_versions(transaction: Transaction) -> dict[Kind, Version]:
@@ -131,25 +138,57 @@ def add_builtin_versions(transaction: Transaction) -> None:
 
 
 def add_version(
-    transaction: Transaction, store: ObjectStore, run_key: str, model: Model, lineage: Lineage, metrics: list[Metric]
+    transaction: Transaction,
+    store: ObjectStore,
+    run_key: str,
+    model: Model,
+    lineage: Lineage,
+    metrics: list[Metric],
+    patient_keys: Sequence[int] | None = None,
 ) -> str:
+    """`patient_keys` are the patients whose notes the training read. Without them, it may have read anyone's."""
     version = version_name(lineage.kind, run_key)
     checksum = write_model(store, f"{MODELS_FOLDER}/{version}", model, lineage, metrics)
     transaction.run(
         """INSERT INTO msc_data.model_versions (version, kind, preset, is_trial, run_key, parameters, notes, patients,
-                                                data_fingerprint, code_version, manifest_sha256)
+                                                data_fingerprint, code_version, manifest_sha256, patient_keys)
            VALUES (%(version)s, %(kind)s, %(preset)s, %(is_trial)s, %(run_key)s, %(parameters)s, %(notes)s,
-                   %(patients)s, %(data_fingerprint)s, %(code_version)s, %(checksum)s)""",
+                   %(patients)s, %(data_fingerprint)s, %(code_version)s, %(checksum)s, %(patient_keys)s)""",
         **asdict(lineage) | {"parameters": Json(lineage.parameters)},
         version=version,
         preset=lineage.parameters["preset"],
         is_trial=bool(lineage.parameters["categories"] or lineage.parameters["patients"]),
         run_key=run_key,
         checksum=checksum,
+        # As one string, which the server parses much faster than an ARRAY of many thousand constants.
+        patient_keys=None if patient_keys is None else f"{{{','.join(map(str, patient_keys))}}}",
     )
     rows = pa.Table.from_pylist([{"version": version, **asdict(metric)} for metric in metrics])
     transaction.insert_table(Identifier("msc_data", "model_metrics"), rows)
     return version
+
+
+def lists_patient(transaction: Transaction, patient_key: int) -> bool:
+    query = "SELECT EXISTS (SELECT FROM msc_data.model_versions WHERE %(key)s::bigint = ANY(patient_keys))"
+    return bool(transaction.value(query, key=patient_key))
+
+
+def mark_trained_on(transaction: Transaction, patient_key: int) -> list[str]:
+    """Marks and returns each stored version that lists this forgotten patient, or that has no list."""
+    rows = transaction.rows(
+        """UPDATE msc_data.model_versions SET holds_forgotten_patient = true
+           WHERE preset <> %(builtin)s AND state <> 'deleted' AND coalesce(%(key)s::bigint = ANY(patient_keys), true)
+           RETURNING version""",
+        builtin=BUILTIN,
+        key=patient_key,
+    )
+    return sorted(row.version for row in rows)
+
+
+def unregistered_names(transaction: Transaction) -> set[str]:
+    """What stopped runs would have named their versions. One that failed in `register` may have left the files."""
+    query = """SELECT run_key FROM msc_data.runs WHERE is_stopped EXCEPT SELECT run_key FROM msc_data.model_versions"""
+    return {version_name(kind, row.run_key) for row in transaction.rows(query) for kind in KINDS}
 
 
 def record_decision(transaction: Transaction, run_key: str, version: Version, decision: Decision, reason: str) -> None:
@@ -163,6 +202,14 @@ def record_decision(transaction: Transaction, run_key: str, version: Version, de
         decision=decision,
         reason=reason,
     )
+    if decision == "deleted":  # the row stays, for the decisions and figures that name it
+        transaction.run(
+            """UPDATE msc_data.model_versions
+               SET (state, patient_keys, holds_forgotten_patient) = ('deleted', NULL, false)
+               WHERE version = %(version)s""",
+            version=version.version,
+        )
+        return
     held_back = decision in ("rejected", "awaiting_approval")
     transaction.run(
         "UPDATE msc_data.model_versions SET state = %(state)s WHERE version = %(version)s",

@@ -13,6 +13,7 @@ _SENTENCES = {
     "approved": "{who} approved it on {when}:",
     "pinned": "{who} pinned it on {when}:",
     "released": "{who} released its pin on {when}:",
+    "deleted": "{who} deleted it on {when}:",
 }
 _MAKE_CURRENT = ("promoted", "approved", "pinned")
 _BUILT_IN = "It is built in, and no trained model has replaced it."

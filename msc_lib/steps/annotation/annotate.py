@@ -13,7 +13,6 @@ from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, publication, runs
 from msc_lib.results.rows import result_rows
 from msc_lib.results.term_corrections import corrections_of
-from msc_lib.sources.database_source import open_source
 from msc_lib.steps.annotation.plan import OVERTAKEN, Plan, refuse_too_many_failures, shard_file
 from msc_lib.steps.run import Run
 from msc_lib.store import registry
@@ -77,7 +76,7 @@ def _notes_as_planned(run: Run, wanted: pa.Table, changed: dict[str, dict[str, A
     Puts the present fingerprint of each such note in `changed`.
     """
     planned = set(_fingerprints(wanted))
-    with open_source(run.connections, run.schemas) as source:
+    with run.open_source() as source:
         for table in wanted["source_table"].unique().to_pylist():
             note_ids = wanted.filter(pc.field("source_table") == table)["note_id"].to_pylist()
             for batch in source.notes_by_id(table, note_ids):

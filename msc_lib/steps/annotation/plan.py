@@ -14,7 +14,6 @@ from msc_lib.postgres.database import Transaction
 from msc_lib.results import generations, publication, runs, source_check, term_corrections
 from msc_lib.results.inventory import Inventory
 from msc_lib.sources.billing import read_billing
-from msc_lib.sources.database_source import open_source
 from msc_lib.steps.params import AnnotateParams, SubsetParams
 from msc_lib.steps.run import Run
 from msc_lib.store import registry
@@ -67,7 +66,7 @@ def plan(run: Run) -> Counts:
 def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | None]) -> Counts:
     params, subset = run.params(AnnotateParams), run.params(SubsetParams)
     read_at = transaction.value("SELECT clock_timestamp()")
-    with open_source(run.connections, run.schemas) as source:
+    with run.open_source() as source:
         source.select(subset.categories, subset.patients)
         inventory = Inventory(transaction, source)
         billing = read_billing(source)

@@ -19,7 +19,6 @@ from msc_lib.models.files import Kind
 from msc_lib.results import runs, site
 from msc_lib.results.source_check import check_source, sample_notes
 from msc_lib.sources.billing import Billing, read_billing
-from msc_lib.sources.database_source import open_source
 from msc_lib.sources.source import NO_NOTES, Source, faults_of, text_bytes, unique_key
 from msc_lib.steps import extracted
 from msc_lib.steps.params import GateParams, SubsetParams
@@ -66,7 +65,7 @@ def extract(run: Run) -> Counts:
     with run.results.transaction() as transaction:
         corrections = site.header_corrections(transaction)
         spans = site.evidence_spans(transaction) if run.kind == "colorer" else []
-    with open_source(run.connections, run.schemas) as source:
+    with run.open_source() as source:
         source.select(subset.categories, subset.patients)
         billing = read_billing(source) if run.kind == "colorer" else None
         # The gate scores both models on this reading, so it could not tell that the reading is damaged.
@@ -100,6 +99,8 @@ def _already_trained(run: Run, lineage: Lineage) -> str | None:
         same = registry.versions_with_lineage(transaction, lineage)
         current = registry.current_versions(transaction)[run.kind]
         held_back = registry.last_held_back(transaction, run.kind, margin=gate.margin, approval=gate.require_approval)
+    if current.holds_forgotten_patient:
+        return None
     version = next((each for each in same if each == current or each.version == held_back), None)
     if version is None:
         return None

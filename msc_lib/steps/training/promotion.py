@@ -11,6 +11,7 @@ from msc_lib.postgres.database import Transaction
 from msc_lib.results import publication, runs
 from msc_lib.results.generations import kept_generation
 from msc_lib.results.term_corrections import corrections_of
+from msc_lib.steps import extracted
 from msc_lib.steps.params import GateParams, PromoteParams
 from msc_lib.steps.pipelines import MODEL_PARAMS
 from msc_lib.steps.run import Run
@@ -62,8 +63,10 @@ def register(run: Run) -> Counts:
         if counts := runs.finished_step(transaction, run.key, "register"):
             return counts
         lineage = Lineage(**work.read_json(LINEAGE_FILE))
+        parts = work.read_parts(extracted.NOTES_FOLDER, ["patient"])
+        patients = [key for part in parts for key in part["patient"].unique().to_pylist()]
         version = registry.add_version(
-            transaction, work.store, run.key, work.read_model(), lineage, work.read_metrics()
+            transaction, work.store, run.key, work.read_model(), lineage, work.read_metrics(), patients
         )
         counts = {"version": version}
         runs.finish_step(transaction, run.key, "register", counts)
@@ -91,19 +94,23 @@ def _decide(run: Run, candidate: Version, current: Version) -> tuple[Decision, s
     metrics = run.work.read_metrics()
     # A model trained on all the notes replaces a trial with no margin, and may color another share of the words.
     ends_trial = current.is_trial and not candidate.is_trial
+    # One that holds a forgotten patient has to go, however good it is. The candidate has only the baseline to beat.
+    must_go = current.holds_forgotten_patient
     objections = gate.objections(
         run.kind,
-        metrics,
+        [metric for metric in metrics if not (must_go and metric.variant == gate.CURRENT)],
         margin=0 if ends_trial else params.margin,
         same_preset=current.preset == candidate.preset and not ends_trial,
     )
     if candidate.is_trial and not (current.is_trial or current.is_builtin):
         objections.insert(0, f"A trial on a subset never replaces {current.version}, which was trained on everything.")
     figures = gate.summary(run.kind, metrics)
+    if must_go:
+        figures += f" {current.version} holds a forgotten patient, so it need not be beaten."
     if objections:
         return "rejected", f"{' '.join(objections)} So it does not replace {current.version}. {figures}"
     if current.pinned:
-        wait = registry.HELD_BY_PIN.format(current.version)
+        wait = f"{current.version} is pinned." if must_go else registry.HELD_BY_PIN.format(current.version)
     elif current.version != run.work.read_json(COMPARED_WITH_FILE):
         wait = "The current model has changed since the two were compared."
     elif params.require_approval:
@@ -114,10 +121,12 @@ def _decide(run: Run, candidate: Version, current: Version) -> tuple[Decision, s
 
 
 def set_current(run: Run) -> Counts:
-    """A person's decision: approve a version, roll back to one and pin it, or release a pin."""
+    """A person's decision: approve a version, roll back to one and pin it, release a pin, or delete a version."""
     params = run.params(PromoteParams)
     params.require_complete()
     version, reason = params.version.strip(), params.reason.strip()
+    if params.action == "delete":
+        return _delete(run, version, reason)
     with run.results.transaction() as transaction:
         if counts := runs.finished_step(transaction, run.key, "set_current"):
             return counts
@@ -134,6 +143,11 @@ def set_current(run: Run) -> Counts:
 
 def _make_current(transaction: Transaction, run: Run, name: str, decision: Decision, reason: str) -> Counts:
     version = registry.find_version(transaction, name)
+    if version.holds_forgotten_patient:
+        raise MscError(
+            f"{name} was trained on a patient who has been forgotten, or may have been, so it cannot be approved or "
+            f"pinned. Run msc_train_{version.kind} for a new version, or use {version.kind}-builtin."
+        )
     version.load(run.work.store)  # refuses it if its files are damaged
     registry.record_decision(transaction, run.key, version, decision, reason)
     kept = kept_generation(transaction, registry.version_pair(registry.current_versions(transaction)))
@@ -166,3 +180,40 @@ def _release(transaction: Transaction, run: Run, name: str, reason: str) -> Coun
         "decision": "released",
         "outcome": f"Retraining may replace {' and '.join(v.version for v in chosen)} again.",
     }
+
+
+def _delete(run: Run, name: str, reason: str) -> Counts:
+    """The files go last, so no version in use ever lacks them. If that fails, a second attempt removes them."""
+    with run.results.transaction() as transaction:
+        publication.lock_publication(transaction)
+        version = registry.find_version(transaction, name)
+        if not version.is_deleted:
+            _refuse_if_in_use(transaction, version)
+            registry.record_decision(transaction, run.key, version, "deleted", reason)
+            # Its kept results can never be published again, so the next msc_annotate prunes them.
+            transaction.run(
+                """UPDATE msc_data.generations SET results_version = NULL
+                   WHERE %(version)s IN (colorer_version, sections_version)""",
+                version=name,
+            )
+    run.work.store.remove(f"{registry.MODELS_FOLDER}/{name}")
+    return {"version": name, "decision": "deleted", "outcome": f"{name} is deleted, with its files."}
+
+
+def _refuse_if_in_use(transaction: Transaction, version: Version) -> None:
+    use = transaction.row(
+        """SELECT state = 'current' AS is_current,
+                  EXISTS (SELECT FROM msc_data.generations JOIN msc_data.publication USING (generation)
+                          WHERE version IN (colorer_version, sections_version)) AS is_published,
+                  EXISTS (SELECT FROM msc_data.runs r WHERE r.run_key = v.run_key AND r.state = 'running') AS is_running
+           FROM msc.model_versions v WHERE version = %(version)s""",
+        version=version.version,
+    )
+    obstacles = {
+        "it is built in, and holds nothing of your notes": version.is_builtin,
+        "it is current. Train, approve or pin another first": use.is_current,
+        "it made the published results. Run msc_annotate first": use.is_published,
+        "its training has not ended. Wait for that run": use.is_running,
+    }
+    if obstacle := next((cause for cause, applies in obstacles.items() if applies), None):
+        raise MscError(f"{version.version} cannot be deleted: {obstacle}.")
