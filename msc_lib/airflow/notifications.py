@@ -97,7 +97,9 @@ def _notifier(**arguments: Any) -> BaseNotifier:
         raise MscError(f"Cannot import {name!r}: {error}. Check the name, and install its provider.") from None
     if not (isinstance(kind, type) and issubclass(kind, BaseNotifier)):
         raise MscError(f"{name!r} is not a notifier. Name a subclass of Airflow's BaseNotifier.")
-    defaults = {field: template for field, template in _DEFAULT_ARGUMENTS.items() if field in kind.template_fields}
+    defaults: dict[str, Any] = {
+        field: template for field, template in _DEFAULT_ARGUMENTS.items() if field in kind.template_fields
+    }
     try:
         return kind(**defaults | arguments)
     except TypeError as error:

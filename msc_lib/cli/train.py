@@ -13,9 +13,9 @@ def train(
     kind: Literal["colorer", "sections"],
     paths: Annotated[list[Path], typer.Argument(help="CSV or Parquet files of notes and diagnoses, or their folders.")],
     out: Annotated[Path, typer.Option(help="The model goes to OUT/colorer or OUT/sections, replacing one there.")],
-    preset: Literal["default", "paper"] = "default",
+    preset: Annotated[Literal["default", "paper"] | None, typer.Option(help="Short for -p preset=...")] = None,
     refit: Annotated[bool, typer.Option("--refit", help="End by training on every note, for a small corpus.")] = False,
-    seed: int = 0,
+    seed: Annotated[int | None, typer.Option(help="Short for -p seed=...")] = None,
     param: Annotated[
         list[str] | None, typer.Option("--param", "-p", metavar="NAME=VALUE", help="A model setting of the DAG's form.")
     ] = None,
@@ -29,9 +29,11 @@ def train(
     from msc_lib.steps.pipelines import MODEL_PARAMS
     from msc_lib.steps.safe_errors import safe_errors
 
-    options = {"preset": preset, "refit": refit, "seed": seed}
-    schemas = {name: schema for name, schema in json_schemas(MODEL_PARAMS[kind]).items() if name not in options}
-    values = options | filled_in(parse_options(param or [], schemas))
+    # As in the DAG's form, and so in `msc run`, any setting may be null.
+    schemas = {name: each | {"type": ["null", each["type"]]} for name, each in json_schemas(MODEL_PARAMS[kind]).items()}
+    named = {"preset": preset, "refit": refit or None, "seed": seed}
+    options = [f"{name}={value}" for name, value in named.items() if value is not None]
+    values = filled_in(parse_options([*options, *(param or [])], schemas))
     source = FileSource(paths)
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 import pytest
+from typer.testing import CliRunner
 
+from msc_lib.cli.main import app
 from msc_lib.cli.params import parse_options
 from msc_lib.errors import MscError
 
@@ -51,3 +53,14 @@ def test_a_value_takes_the_type_of_its_parameter(option, value):
 def test_what_does_not_fit_is_refused(options, message):
     with pytest.raises(MscError, match=message):
         parse_options(options, SCHEMAS)
+
+
+def test_train_takes_the_options_that_run_takes(monkeypatch, tmp_path):
+    seen = []
+    monkeypatch.setattr("msc_lib.steps.local.train_from_source", lambda *arguments: seen.append(arguments[-1]) or [])
+    (tmp_path / "notes.csv").write_text("note_id,patient_id,text\n1,1,Gout.\n")
+    command = ["train", "colorer", str(tmp_path / "notes.csv"), "--out", str(tmp_path / "out"), "--seed", "3"]
+
+    CliRunner().invoke(app, [*command, "-p", "preset=paper", "-p", "patience=null", "--refit"], catch_exceptions=False)
+    assert seen == [{"preset": "paper", "seed": 3, "refit": True}]
+    assert "seed is given twice" in str(CliRunner().invoke(app, [*command, "-p", "seed=4"]).exception)
