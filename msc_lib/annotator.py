@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from msc_lib.coloring.corrections import TermCorrection
@@ -18,6 +17,9 @@ from msc_lib.passages.result import Passages
 from msc_lib.sections.result import ABSENT, SectionLabeler, Sections
 from msc_lib.sections.serving import builtin_labeler, open_labeler
 from msc_lib.text.batch import MAX_NOTE_CHARACTERS, TOO_LONG, TextBatch
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,11 @@ def builtin_models() -> dict[Kind, Model]:
 
 
 def annotate_each(
-    annotator: Annotator, notes: pa.RecordBatch, on_failure: Callable[[str, str], None]
-) -> Iterator[tuple[pa.RecordBatch, Annotations]]:
+    annotator: Annotator, notes: "pa.RecordBatch", on_failure: Callable[[str, str], None]
+) -> Iterator[tuple["pa.RecordBatch", Annotations]]:
     """Yields the notes that went through, in order. `on_failure` gets the id of each that did not, and why."""
+    import pyarrow.compute as pc  # `msc_lib.load()` need not wait for it
+
     too_long = pc.greater(pc.utf8_length(notes["text"]), MAX_NOTE_CHARACTERS)
     for note_id in notes["note_id"].filter(too_long).to_pylist():
         on_failure(note_id, TOO_LONG)

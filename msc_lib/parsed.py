@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,15 @@ _SURE_TITLES = [*PERSONS_TITLES.split(), "mister"]
 _TITLES = Words.of([*_SURE_TITLES, *PERSONS_SHORT_TITLES.split(), "miss", "doctor"])  # the later need one capital
 
 
+class SectionTokens(NamedTuple):
+    """For each section, the tokens that start in it and in its header. A missing header is an empty run."""
+
+    first: NDArray[np.int32]
+    header_first: NDArray[np.int32]
+    header_after: NDArray[np.int32]
+    after: NDArray[np.int32]
+
+
 @dataclass(frozen=True)
 class ParsedNotes:
     batch: TextBatch
@@ -37,22 +47,21 @@ class ParsedNotes:
         """For each token, the strongest break before it."""
         return boundaries(self.batch, self.tokens)
 
-    def token_at(self, note: NDArray[np.integer], offset: NDArray[np.integer]) -> NDArray[np.intp]:
-        """For each of these places, the first token that starts there or later."""
-        return np.asarray(self._positions.searchsorted(self.batch.bounds[note] + offset))
-
     @cached_property
-    def _positions(self) -> NDArray[np.int64]:
-        bounds = self.tokens.bounds
-        return np.asarray(self.batch.bounds[:-1].repeat(bounds[1:] - bounds[:-1]) + self.tokens.start)
+    def section_tokens(self) -> SectionTokens:
+        sections = self.sections
+        assert sections is not None
+        offsets = np.column_stack([sections.start, sections.header_start, sections.header_end, sections.end])
+        tokens = np.empty(offsets.shape[::-1], np.int32)
+        _find_tokens(self.tokens.bounds, self.tokens.start, sections.note, offsets, tokens)
+        return SectionTokens(*tokens)
 
     @cached_property
     def section(self) -> NDArray[np.int32]:
         """For each token, the innermost section in which it starts. With no sections, each note is one."""
-        if (sections := self.sections) is None:
+        if self.sections is None:
             return self.note
-        first, after = self.token_at(sections.note, np.array([sections.start, sections.end]))
-        return run_of(first, after, len(self.tokens.word))
+        return run_of(self.section_tokens.first, self.section_tokens.after, len(self.tokens.word))
 
     def mark_beside(self, token: NDArray[np.integer], step: int) -> NDArray[np.uint32]:
         """The character before (step -1) or after (step 1) each token, past one space. At a note's edge it is 0."""
@@ -119,3 +128,20 @@ def _read_marks(
         text, at = texts[bounds[note[index]] : bounds[note[index] + 1]], int(offset[index])
         at += step * (0 <= at < len(text) and text[at] == SPACE_BAR)
         marks[index] = text[at] if 0 <= at < len(text) else 0
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _find_tokens(
+    bounds: NDArray[np.int64],
+    start: NDArray[np.int32],
+    note: NDArray[np.int32],
+    offsets: NDArray[np.int32],
+    tokens: NDArray[np.int32],
+) -> None:
+    """For each section's row of `offsets`, a column of `tokens`: the first that starts at each offset or later."""
+    for row in range(len(note)):
+        token, after = max(bounds[note[row]], tokens[0, row - 1] if row else 0), bounds[note[row] + 1]
+        for column in range(offsets.shape[1]):
+            while token < after and start[token] < offsets[row, column]:
+                token += 1
+            tokens[column, row] = token

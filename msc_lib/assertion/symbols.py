@@ -46,7 +46,7 @@ def _with_sections(notes: ParsedNotes) -> NDArray[np.uint8]:
         return notes.boundary
     boundary, top = np.empty(len(notes.boundary) + 1, np.uint8), sections.parent == ABSENT
     boundary[:-1] = notes.boundary  # one more, for a last section that has no token
-    boundary[notes.token_at(sections.note[top], sections.start[top])] = _SECTION
+    boundary[notes.section_tokens.first[top]] = _SECTION
     return boundary
 
 
@@ -79,10 +79,11 @@ def _write_notes(
                 mention += 1
             in_mention = mention < len(first) and first[mention] <= token
             goes_on = in_mention and first[mention] < token
-            level = boundary[token] if token > bounds[note] else PAUSE
+            # `_write_marks` would be compiled again for narrower integers.
+            level = np.int64(boundary[token]) if token > bounds[note] else PAUSE
             is_plain = level == SPACE or (level == HYPHEN and start[token] == since + 1)  # "r/o" reads as "r o"
             if not is_plain and not goes_on:
-                count = _write_marks(text, table, marks, since, start[token], level, symbol, count)
+                count = _write_marks(text, table, marks, since, np.int64(start[token]), level, symbol, count)
                 if word[token] == rules.NUMBER and symbol[count - 1] == PERIOD:  # "1. Fever. 2. Chills."
                     symbol[count - 1] = LINE_END
             since, own = end[token], word[token]
@@ -110,7 +111,7 @@ def _write_marks(
     marks: NDArray[np.int16],
     since: int,
     until: int,
-    level: int,
+    level: int | np.int64,
     symbol: NDArray[np.int16],
     count: int,
 ) -> int:

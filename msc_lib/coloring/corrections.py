@@ -32,7 +32,7 @@ class TermCorrection(NamedTuple):
     code: str | None = None
     chapter: str | None = None  # None for the code's own
     kind: str = "problem"
-    in_longer_names: bool = True  # whether "pneumonia" also replaces the model's "lobar pneumonia"
+    in_longer_names: bool = False  # whether "pneumonia" also replaces the model's "lobar pneumonia"
 
     def __repr__(self) -> str:
         """The wording is note text, and a repr can end up in a log."""

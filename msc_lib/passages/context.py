@@ -72,7 +72,8 @@ def log_odds(reading: Reading, weights: Weights) -> Floats:
     length = np.log1p(np.minimum(reading.words, _LONG_SENTENCE), dtype=np.float32)
     traits = _Traits(outline.kind.take(outline.section), outline.section, surest, second, length)
     odds = np.full((count, _CHAPTERS), NEVER, np.float32)
-    _score(reading.bounds, clues, traits, _in_headers(reading), weights, odds)
+    by_kind = np.array([weights.own, weights.neighbor, weights.theme]).T.copy()  # a loop is slow to index a tuple
+    _score(reading.bounds, clues, traits, _in_headers(reading), weights, by_kind, odds)
     return odds
 
 
@@ -88,7 +89,13 @@ def _in_headers(reading: Reading) -> Floats:
 
 @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
 def _score(
-    bounds: NDArray[np.int64], clues: _Clues, traits: _Traits, headers: Floats, weights: Weights, odds: Floats
+    bounds: NDArray[np.int64],
+    clues: _Clues,
+    traits: _Traits,
+    headers: Floats,
+    weights: Weights,
+    by_kind: NDArray[np.float64],
+    odds: Floats,
 ) -> None:
     (amount, sure, before, behind, companion), (kinds, section, surest, second, length) = clues, traits
     for note in range(len(bounds) - 1):
@@ -101,16 +108,17 @@ def _score(
             theme, cause = themes / (all_themes + 1), _IS_CAUSE[chapter] * reasons / (all_reasons + 1)
             for at in range(first, after):
                 kind, own, routine = kinds[at], sure[at, chapter], sure[at, ROUTINE]
+                own_weight, neighbor_weight, theme_weight = by_kind[kind, 0], by_kind[kind, 1], by_kind[kind, 2]
                 unsure, other = 1 - own, second[at] if own == surest[at] else surest[at]
                 elsewhere = themes - own * _share_in_theme(kind)
                 routine_neighbors = sure[max(at - 1, first), ROUTINE] + sure[min(at + 1, after - 1), ROUTINE]
                 odds[at, chapter] = (
                     weights.bias
                     + weights.amount * amount[at, chapter]
-                    + weights.own[kind] * own
+                    + own_weight * own
                     + weights.firm * own**4
-                    + weights.neighbor[kind] * unsure * max(before[at, chapter], behind[at, chapter])
-                    + weights.theme[kind] * theme
+                    + neighbor_weight * unsure * max(before[at, chapter], behind[at, chapter])
+                    + theme_weight * theme
                     + weights.between * unsure * np.sqrt(before[at, chapter] * behind[at, chapter])
                     + weights.header * headers[section[at], chapter]
                     + weights.companion * unsure * companion[at, chapter]

@@ -36,11 +36,9 @@ class Outline(NamedTuple):
         if sections is None:
             count, header = len(notes.batch), np.full(token_count, ABSENT, np.int32)
             return Outline(np.full(count, ABSENT, np.int32), np.full(count, NARRATIVE, np.int8), section, header)
-        headless = sections.header_start == ABSENT
-        first, after = notes.token_at(sections.note, np.array([sections.header_start, sections.header_end]))
-        header = run_of(first, np.where(headless, first, after), token_count)
+        header = run_of(notes.section_tokens.header_first, notes.section_tokens.header_after, token_count)
         kind = _kinds_of(tuple(sections.topics)).take(sections.topic)
-        kind[headless & (sections.topic == OTHER)] = NARRATIVE  # as a note with no header is
+        kind[(sections.header_start == ABSENT) & (sections.topic == OTHER)] = NARRATIVE  # as a note with no header is
         parent = sections.parent + sections.note.searchsorted(sections.note).astype(np.int32)
         parent[sections.parent == ABSENT] = ABSENT
         return Outline(parent, kind, section, header)

@@ -66,7 +66,8 @@ class CueWords:
         symbols = np.array([self._symbols[word] for words in levels for word in words], np.uint32)
         keys = Words(symbols, bounds_of(np.array(list(map(len, levels))))).hashes
         order = np.argsort(keys)
-        self._index = KeyIndex(keys[order]).buckets
+        self._index, every = KeyIndex(keys[order]), np.arange(len(self._symbols) + 2)
+        self._alone = self._index.find(Words(every[:-1].astype(np.uint32), every).hashes)  # the cue of one symbol
         self._longest = max(map(len, levels))
         self.in_text, self.in_header = np.array(list(levels.values()))[order].transpose(1, 0, 2)
         self._symbols_of = WordMemo(self._look_up)
@@ -77,7 +78,7 @@ class CueWords:
         symbol = self._symbols_of(tokens.words).take(2 * tokens.word + (tokens.capitals > 1))
         symbol[silent] = _NO_SYMBOL
         matches = np.empty((3, len(symbol)), np.int32)
-        count = _longest_matches(self._index, self._longest, symbol, notes.boundary, matches)
+        count = _longest_matches(self._index.buckets, self._alone, self._longest, symbol, notes.boundary, matches)
         return CueMatches(*matches[:, :count].copy())
 
     def _look_up(self, words: Words) -> NDArray[np.int32]:
@@ -114,14 +115,19 @@ def _listed_words() -> Iterator[tuple[str, str, tuple[str, ...]]]:
 
 @njit(cache=True, nogil=True, _nrt=False)
 def _longest_matches(
-    cues: Buckets, longest: int, symbol: NDArray[np.int32], boundary: NDArray[np.uint8], matches: NDArray[np.int32]
+    cues: Buckets,
+    alone: NDArray[np.int32],
+    longest: int,
+    symbol: NDArray[np.int32],
+    boundary: NDArray[np.uint8],
+    matches: NDArray[np.int32],
 ) -> int:
     """Writes each match down a column of `matches`, in the order of `CueMatches`, and gives their count."""
     count = start = 0
     while start < len(symbol):
-        key, end, found = EMPTY_HASH, start + 1, UNKNOWN
-        for last in range(start, min(start + longest, len(symbol))):
-            if symbol[last] == _NO_SYMBOL or (last > start and boundary[last] > PAUSE):
+        key, end, found = extend_hash(EMPTY_HASH, symbol[start]), start + 1, alone[symbol[start]]
+        for last in range(start + 1, min(start + longest, len(symbol))):
+            if (symbol[start] == _NO_SYMBOL) | (symbol[last] == _NO_SYMBOL) | (boundary[last] > PAUSE):
                 break
             key = extend_hash(key, symbol[last])
             place = find_key(cues, key)

@@ -40,12 +40,18 @@ class KeyIndex:
 
 
 @njit(cache=True, nogil=True, forceinline=True)
+def may_hold(buckets: Buckets, key: np.uint64) -> bool:
+    """True of every listed key, and of at most one other in sixteen."""
+    eighth = (key >> (buckets.shift - _SIEVE_BITS)) & np.uint64(7)
+    return bool((buckets.sieve[key >> buckets.shift] >> eighth) & np.uint64(1))
+
+
+@njit(cache=True, nogil=True, forceinline=True)
 def find_key(buckets: Buckets, key: np.uint64) -> int:
     """`KeyIndex.find` for one key, in compiled code."""
-    bucket, eighth = key >> buckets.shift, (key >> (buckets.shift - _SIEVE_BITS)) & np.uint64(7)
-    if not (buckets.sieve[bucket] >> eighth) & np.uint64(1):
+    if not may_hold(buckets, key):
         return UNKNOWN
-    place = int(buckets.starts[bucket])
+    place = int(buckets.starts[key >> buckets.shift])
     while buckets.keys[place] < key:
         place += 1
     return place if (buckets.keys[place] == key) & (place < len(buckets.keys) - 1) else UNKNOWN

@@ -54,8 +54,8 @@ def test_the_longer_wording_counts_then_the_one_for_a_category_then_the_later():
     ]
     notes = Pipeline({}, corrections).pipe(["big zoo, zoo", "zoo big", "zoo"], ["radiology ", "Nursing", "Nursing"])
     assert [[each.code for each in note.segments] for note in notes] == [["I10", "J18.9"], ["N17.9"], ["N17.9"]]
-    assert found([TermCorrection("failure")], "Has heart failure.") == []
-    sparing = [TermCorrection("pneumonia", code="J69.0", in_longer_names=False)]
+    assert found([TermCorrection("failure", in_longer_names=True)], "Has heart failure.") == []
+    sparing = [TermCorrection("pneumonia", code="J69.0")]
     assert [each[1] for each in found(sparing, "Pneumonia. Has lobar pneumonia. Pneumonia.")] == [
         "J69.0",
         "J18.1",

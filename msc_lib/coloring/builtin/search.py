@@ -22,7 +22,7 @@ from msc_lib.coloring.builtin.dictionary import (
 from msc_lib.coloring.mentions import NOTHING
 from msc_lib.coloring.result import PROBLEM
 from msc_lib.text.compiled import njit
-from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key
+from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key, may_hold
 from msc_lib.text.tokens import PAUSE
 
 Ints = NDArray[np.int32]
@@ -37,10 +37,12 @@ class Index(NamedTuple):
     problems: Buckets
     phrases: Buckets
     cues: Buckets
+    pairs: Buckets
 
     @staticmethod
     def of(tables: Tables) -> "Index":
-        return Index(*(KeyIndex(keys).buckets for keys in (tables.problem_keys, tables.phrase_keys, tables.cue_keys)))
+        keys = (tables.problem_keys, tables.phrase_keys, tables.cue_keys, tables.pair_keys)
+        return Index(*(KeyIndex(each).buckets for each in keys))
 
 
 class Text(NamedTuple):
@@ -59,10 +61,10 @@ def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
     size = len(text.symbol)
     after, problem = np.empty(size, np.int32), np.full(size, UNKNOWN, np.int32)
     keys, words = np.empty(_MOST_PARTIAL_MATCHES, np.uint64), np.empty(_MOST_PARTIAL_MATCHES, np.int64)
-    _best_problems(tables, index.problems, text, after, problem, np.zeros(size + 1, np.int32), keys, words)
+    _best_problems(tables, index.problems, index.pairs, text, after, problem, np.zeros(size + 1, np.int32), keys, words)
     _add_coordinated(tables, index.problems, text, after, problem)
     matches = np.empty((3, size), np.int32)
-    count = _add_phrases(tables, index.phrases, text, after, problem, matches)
+    count = _add_phrases(tables, index.phrases, index.pairs, text, after, problem, matches)
     first, after, entry = matches[:, :count].copy()
     return first, after, entry
 
@@ -71,6 +73,7 @@ def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
 def _best_problems(
     tables: Tables,
     problems: Buckets,
+    pairs: Buckets,
     text: Text,
     after: Ints,
     entry: Ints,
@@ -101,7 +104,8 @@ def _best_problems(
                 if breaks > 1 or not (after_comma or may_be_wrap[last]):
                     break
             has_preposition |= its_role & PREPOSITION > 0
-            if not its_role & NAMES_A_PROBLEM:
+            may_share_a_problem = may_hold(pairs, symbol_key[symbol[start]] + symbol_key[symbol[last]])
+            if not may_share_a_problem & (its_role & NAMES_A_PROBLEM > 0):
                 if its_role & MAY_BE_SKIPPED:
                     continue
                 break
@@ -172,7 +176,7 @@ def _coordinated_word(role: NDArray[np.uint8], text: Text, token: int, step: int
 
 @njit(cache=True, nogil=True, _nrt=False)
 def _add_phrases(
-    tables: Tables, phrases: Buckets, text: Text, problem_after: Ints, problem: Ints, matches: Ints
+    tables: Tables, phrases: Buckets, pairs: Buckets, text: Text, problem_after: Ints, problem: Ints, matches: Ints
 ) -> int:
     """Goes through the text, and takes at each token the longest phrase that cuts no problem in two, or the problem.
 
@@ -183,7 +187,9 @@ def _add_phrases(
     while start < len(symbol):
         end, found = (start + 1, alone[start]) if problem[start] == UNKNOWN else (problem_after[start], problem[start])
         key, free_from = np.uint64(0), start
-        for last in range(start, min(start + _WIDEST_MATCH, len(symbol))):
+        following = symbol[min(start + 1, len(symbol) - 1)]
+        may_open = may_hold(pairs, phrase_key(tables.symbol_key[symbol[start]], tables.symbol_key[following]))
+        for last in range(start, min(start + _WIDEST_MATCH, len(symbol)) if may_open else start):
             if not tables.role[symbol[last]] & IN_A_PHRASE or (last > start and boundary[last] >= PAUSE):
                 break
             key = phrase_key(key, tables.symbol_key[symbol[last]])

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from msc_lib.icd.codes import chapter_of, own_chapter
 FOLDER = Path(__file__).parent
 _INNERMOST_CHOICE = re.compile(r"\(([^][()]*)\)|\[([^][()]*)]")
 _CLASS = re.compile(r"@(\w+)")
+_ASIDE = re.compile(r" ?(\(.*?\)|\[.*?])")
 _SMALL_PRINT = re.compile(r",? ?\b(NOS|NEC|[Uu]nspecified( site| type| organism| side)?|not elsewhere classified)\b")
 _NOT_ONE_NAME = re.compile(
     r"\b(with|without|and|or|due|other|elsewhere|as|not|by|for|conditions?|specified|left|right|bilateral)\b|^of | of$",
@@ -71,18 +73,18 @@ class Wordings:
         ranked, ignored = [], self._words["icd"]["ignored_names"].split("; ")
         only_titles = tuple(self._words["icd"]["only_titles"].split())
         for diagnosis in tabular.diagnoses().values():
-            code, meaning = diagnosis.code, self.problem(diagnosis.code)
+            code = diagnosis.code
             for name in [diagnosis.title] + ([] if code.startswith(only_titles) else diagnosis.inclusion_terms):
                 # Under a neoplasm, most inclusion terms only name a body part.
                 if "C" <= code < "D50" and not _NAMES_A_NEOPLASM.search(name):
                     continue
-                # The chapters on pregnancy and newborns repeat others' names, and leave the context to the heading.
-                rank = (code[0] in "OP", not _SMALL_PRINT.search(name), len(code))
-                plain = _SMALL_PRINT.sub("", re.sub(r" ?(\(.*?\)|\[.*?])", "", name)).strip(" ,")
+                plain = _SMALL_PRINT.sub("", _ASIDE.sub("", name)).strip(" ,")
                 is_one_name = 0 < len(plain.split()) <= _LONGEST_ICD_NAME and not _NOT_ONE_NAME.search(plain)
                 if is_one_name and plain.lower() not in ignored:
-                    ranked.append((rank, plain, meaning))
-        return ((wording, meaning) for _, wording, meaning in sorted(ranked, key=lambda each: each[0]))
+                    # The chapters on pregnancy and newborns repeat others' names, and leave the context to the heading.
+                    ranked.append(((code[0] in "OP", not _SMALL_PRINT.search(name), len(code)), plain, code))
+        meanings = {code: self.problem(code) for _, _, code in ranked}
+        return ((wording, meanings[code]) for _, wording, code in sorted(ranked, key=itemgetter(0)))
 
     def senses(self) -> dict[str, list[Sense]]:
         """For each ambiguous word. Its first sense is the default."""

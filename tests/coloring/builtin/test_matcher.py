@@ -23,6 +23,7 @@ CASES = {
         "He has [failure of the kidneys|N19].",
         "[Diabetes mellitus, type 2|E11.9].",
         "Seen for [heart\nfailure|I50.9] again.",
+        "An old [infarction in the territory of the right middle cerebral artery|I63.511].",
     ],
     "inflections and spellings": [
         "[Pulmonary emboli|I26.99], two [UTIs|N39.0] and [anaemia|D64.9].",

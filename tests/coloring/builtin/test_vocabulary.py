@@ -1,3 +1,4 @@
+import os
 from collections import defaultdict
 from itertools import chain
 
@@ -38,14 +39,18 @@ def test_senses_name_real_topics():
 
 
 @pytest.mark.slow
-def test_a_damaged_cache_is_built_again_and_to_the_same_tables(tmp_path, monkeypatch):
+def test_a_damaged_cache_is_built_again_to_the_same_tables_and_old_ones_go(tmp_path, monkeypatch):
     usual = dictionary.load_dictionary()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     path = dictionary.cache_file()
     path.parent.mkdir()
+    for age in range(10):
+        path.with_name(f"vocabulary-{age}.safetensors").touch()
+        os.utime(path.with_name(f"vocabulary-{age}.safetensors"), (0, 100 - age))
     path.write_bytes(b"cut short")
     for loaded in (dictionary.load_dictionary.__wrapped__() for _ in ("built", "read")):
         assert (loaded.terms, loaded.symbols) == (usual.terms, usual.symbols)
         for table, expected in zip(loaded.tables, usual.tables, strict=True):
             np.testing.assert_array_equal(table, expected)
     assert path.stat().st_size > 1_000_000
+    assert {each.stem for each in path.parent.iterdir()} == {path.stem, "vocabulary-0", "vocabulary-1", "vocabulary-2"}
