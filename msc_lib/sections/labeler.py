@@ -32,11 +32,11 @@ class Labeler:
 
     def label(self, batch: TextBatch, categories: Sequence[str]) -> Sections:
         outline = find_outline(batch, self.lexicon)
-        found, columns = outline.sections, self.lexicon.columns
+        found, entries = outline.sections, self.lexicon.columns.entries
         entry, parent, inherits = found["entry"], found["parent"], found["inherits"]
-        topic, score = columns.topic[entry], np.ones(len(found), np.float32)
+        topic, score = entries["topic"][entry], np.ones(len(found), np.float32)
 
-        settled = (self.lexicon.certain if self.trusts_table else columns.corrected)[entry]
+        settled = (self.lexicon.certain if self.trusts_table else entries["corrected"])[entry]
         rows = np.flatnonzero(~settled & ~inherits)
         scores = self._scores(outline, categories, rows)
         if self.trusts_table:
@@ -82,6 +82,8 @@ class Labeler:
     ) -> NDArray[np.float32]:
         """Rows x topics: log-probabilities, up to a constant."""
         scores = np.empty((len(rows), len(self.lexicon.topics)), np.float32)
+        if not len(rows):  # as for most single notes
+            return scores
         # Sorted by header, so that each distinct header is scored in few of the parts.
         order = np.argsort(outline.header[rows], kind="stable")
         contexts = Contexts.of(outline, categories, rows[order])

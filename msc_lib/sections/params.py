@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from msc_lib.models.parameters import parameter
+from msc_lib.models.parameters import parameter, refuse_unused
 
 
 @dataclass(frozen=True)
@@ -23,3 +23,6 @@ class SectionParams:
     )
     rare_topic_share: float = parameter(0.01, "topics rarer than this become `other`.", ge=0, le=0.5, preset="paper")
     folds: int = parameter(10, "folds of the six models' cross-validation.", ge=2, le=20, preset="paper")
+
+    def __post_init__(self) -> None:
+        refuse_unused(self)

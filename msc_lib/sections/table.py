@@ -29,6 +29,8 @@ class Entry(NamedTuple):
     role: Role
     topics: tuple[str, ...] = ()  # several when the content has to choose; the usual one first
     corrected: bool = False
+    heading_of: int = 0  # one bit for each form of `forms.toml`
+    sign_of: int = 0
 
     @property
     def certain_topic(self) -> str | None:
@@ -42,14 +44,22 @@ class HeaderTable:
 
     @classmethod
     def shipped(cls) -> "HeaderTable":
-        return cls(dict(shipped_entries()))
+        entries = dict(shipped_entries())
+        for number, form in enumerate(_read("forms.toml").values()):
+            for header in spellings(form["headings"]):
+                entries[header] = entries[header]._replace(heading_of=entries[header].heading_of | 1 << number)
+            for header in spellings(form["signs"]):
+                entry = entries.get(header, Entry(Role.FIELD))
+                entries[header] = entry._replace(sign_of=entry.sign_of | 1 << number)
+        return cls(entries)
 
     def corrected(self, corrections: Mapping[str, str]) -> "HeaderTable":
         entries = dict(self.entries)
         for spelling, topic in corrections.items():
             if header := normalize_header(spelling):
-                nests = header in entries and entries[header].role in (Role.DETAIL, Role.PART)
-                entries[header] = Entry(entries[header].role if nests else Role.SECTION, (topic,), corrected=True)
+                entry = entries.get(header, Entry(Role.SECTION))
+                role = entry.role if entry.role in (Role.DETAIL, Role.PART) else Role.SECTION
+                entries[header] = entry._replace(role=role, topics=(topic,), corrected=True)
         return HeaderTable(entries)
 
     @property
@@ -71,13 +81,18 @@ class HeaderTable:
     def from_json(cls, groups: list[dict[str, Any]]) -> "HeaderTable":
         entries: dict[str, Entry] = {}
         for group in groups:
-            entry = Entry(Role(group["role"]), tuple(group["topics"]), group["corrected"])
+            forms = (group.get(name, 0) for name in ("heading_of", "sign_of"))  # earlier releases stored no forms
+            entry = Entry(Role(group["role"]), tuple(group["topics"]), group["corrected"], *forms)
             entries |= dict.fromkeys(group["headers"], entry)
         return cls(entries)
 
 
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
+
+
 def shipped_entries() -> Iterator[tuple[str, Entry]]:
-    groups = tomllib.loads(files(__package__).joinpath("header_table.toml").read_text("utf-8"))
+    groups = _read("header_table.toml")
     listed = [
         (patterns, Entry(role, tuple(topics.split())))
         for role in (Role.SECTION, Role.DETAIL, Role.PART)

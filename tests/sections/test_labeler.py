@@ -12,6 +12,7 @@ from msc_lib.errors import MscError
 from msc_lib.models.files import Model
 from msc_lib.sections.classifier.linear import header_features
 from msc_lib.sections.headers import LONGEST_HEADER, normalize_header
+from msc_lib.sections.params import SectionParams
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.serving import FORMAT, open_labeler
 from msc_lib.text.batch import TextBatch
@@ -100,6 +101,12 @@ def test_a_model_of_a_later_format_is_refused():
     model = default_model()
     with pytest.raises(MscError, match="Upgrade"):
         open_labeler(replace(model, config=model.config | {"format": FORMAT + 1}))
+
+
+def test_a_parameter_of_the_other_preset_is_refused():
+    assert SectionParams(preset="paper", folds=3).folds == 3
+    with pytest.raises(MscError, match="only the preset paper"):
+        SectionParams(folds=3)
 
 
 def test_the_first_word_is_a_feature_of_its_own():

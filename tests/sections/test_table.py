@@ -23,9 +23,9 @@ def test_normalizing_twice_changes_nothing(text):
 
 
 def test_every_entry_is_normalized_and_has_one_meaning():
-    entries = HeaderTable.shipped().entries
+    entries = dict(shipped_entries())
     assert [header for header, entry in shipped_entries() if entries[header] != entry] == []
-    assert [header for header in entries if normalize_header(header) != header] == []
+    assert [header for header in HeaderTable.shipped().entries if normalize_header(header) != header] == []
 
 
 def test_every_cue_is_normalized_and_names_our_topics():

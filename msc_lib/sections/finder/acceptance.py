@@ -15,10 +15,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from msc_lib.sections.finder.lexicon import DETAIL, FIELD, PART, PROSE, SECTION, Columns
+from msc_lib.sections.finder.lexicon import DETAIL, FIELD, PART, PROSE, SECTION
 from msc_lib.sections.finder.lines import (
     BULLET,
     EMPHASIS,
@@ -38,15 +37,20 @@ from msc_lib.sections.finder.lines import (
 )
 from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON, END_DASH, END_LINE, LOWER, TITLE
 from msc_lib.sections.result import ABSENT
+from msc_lib.sections.topics import OTHER, TOPIC_NAMES
 from msc_lib.text.characters import FOLDED, Text, is_digit
+from msc_lib.text.compiled import njit
 
 # A candidate's style beside the note's main one. SIMILAR differs only in spacing, or is no less prominent.
 MAIN, SIMILAR, WEAKER = range(3)
 # What stands between the last header and a candidate.
 NO_HEADER_YET, NO_TEXT_YET, SOME_TEXT = range(3)
+_ASSESSMENT = TOPIC_NAMES.index("assessment")
+_OPENS_SOAP = (TOPIC_NAMES.index("history_of_present_illness"), TOPIC_NAMES.index("physical_exam"))
 _TOPICS_OF_A_TEMPLATE = 7
 _LONGEST_VALUE = 30  # characters, of a form field
 _P_FOR_PULSE = ord("p")  # in a SOAP note `P:` is the plan, but `P: 72` is the pulse
+_TALLY = np.dtype([("votes", np.int64), ("topics", np.int64)])
 _TOPIC_BITS = 62  # a set of topics is the bits of an int64; if a site has more topics, some share a bit
 
 
@@ -74,14 +78,22 @@ class Style(NamedTuple):
     after_blank: bool
     alone: bool  # on a line of their own
     bare: bool  # with no colon
+    bare_lines: int  # how many known headers, of any style, fill a line with no colon
     is_template: bool  # so many topics have this style that the note follows a template
     is_soap: bool  # two different headers are mere letters, as `S:` and `O:` are
+    repeats_soap: bool  # it has several `A:`, one for each problem
+    forms: int  # one bit for each form that it follows
 
 
-@register_jitable
-def judge(text: Text, rows: NDArray[np.void], note_end: int, lexicon: Columns) -> Style:
+def new_tally() -> NDArray[np.void]:
+    """Room for `judge` to count in: for each style its votes, and one bit for each topic that is set in it."""
+    return np.empty(2 * MARKUPS * 4, _TALLY)
+
+
+@njit(cache=True, nogil=True)
+def judge(text: Text, rows: NDArray[np.void], note_end: int, tally: NDArray[np.void]) -> Style:
     """Fills in `style`, `before` and `refusal` for the candidates of one note, and gives its main style."""
-    main = _main_style(rows)
+    main = _main_style(rows, tally)
     last_content = ABSENT
     for index in range(len(rows)):
         row = rows[index]
@@ -90,23 +102,35 @@ def judge(text: Text, rows: NDArray[np.void], note_end: int, lexicon: Columns) -
             row["before"] = SOME_TEXT if has_words(text, last_content, row["start"]) else NO_TEXT_YET
         following = rows[index + 1]["start"] if index + 1 < len(rows) else note_end
         before_section = index + 1 < len(rows) and is_known_section(rows[index + 1])
-        is_corrected = lexicon.corrected[row["entry"]] and row["ending"] == END_COLON
-        row["refusal"] = (
-            Refusal.NONE if is_corrected else _refusal(text, row, main, following, before_section, note_end)
-        ).value
+        row["heading_of"] &= main.forms
+        row["names_problem"] = main.repeats_soap and before_section and _names_problem(text, row, rows[index + 1])
+        row["refusal"] = _refusal(text, row, main, following, before_section, note_end).value
         if not row["refusal"]:
             last_content = row["content"]
     return main
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
+def _names_problem(text: Text, row: np.void, following: np.void) -> bool:
+    """As `#2 Sepsis` does above `O:`, in a note that gives each problem its own `O:`, `A:` and `P:`."""
+    if row["place"] != LINE_START or is_soap_letter(row) or not is_soap_letter(following):
+        return False
+    return following["topic"] in _OPENS_SOAP and not has_words(text, row["content"], following["start"])
+
+
+@njit(cache=True, nogil=True)
 def _refusal(text: Text, row: np.void, main: Style, following: int, before_section: bool, note_end: int) -> Refusal:
     """`following` is where the next candidate starts, and `before_section` says that it is a known section header."""
     role, style, at = row["role"], row["style"], row["content"]
+    is_corrected = row["corrected"] and row["ending"] == END_COLON
+    if is_corrected or row["names_problem"] or (row["heading_of"] and role != SECTION):
+        return Refusal.NONE
+    if role == FIELD and row["entry"] != ABSENT:
+        return Refusal.LABEL_OF_A_VALUE
     value = min(row["line_end"], following) - at  # how long the text after it on its line is
     is_short, is_number = 0 < value < _LONGEST_VALUE, value > 0 and is_digit(text.classes[at])
     if row["header_end"] - row["header_start"] == 1:
-        if not main.is_soap:  # `A:` is a specimen or an answer
+        if not (main.is_soap or row["heading_of"]):  # `A:` is a specimen or an answer
             return Refusal.LETTER_OUTSIDE_A_SOAP_NOTE
         has_two_digits = at + 1 < row["line_end"] and is_digit(text.classes[at]) and is_digit(text.classes[at + 1])
         may_be_pulse = text.classes[row["header_start"]] & FOLDED == _P_FOR_PULSE
@@ -117,24 +141,31 @@ def _refusal(text: Text, row: np.void, main: Style, following: int, before_secti
     in_letterhead = is_first and value > 0 and not main.inline and (style == WEAKER or is_plain_label)
     if in_letterhead and role != PART and ((is_short and role != SECTION) or not row["after_blank"]):
         return Refusal.FIELD_OF_THE_LETTERHEAD
+    is_only_bare_line = row["ending"] == END_LINE and row["markup"] == PLAIN and main.bare_lines <= known
+    if is_first and is_only_bare_line and role != SECTION:  # `Respiratory Care` above a paragraph
+        return Refusal.TITLE_OF_THE_NOTE
     has_content = has_words(text, at, following)
     below, below_end = _line_below(text, row, note_end)
     if known:
         is_above_field = next_colon(text, below, below_end) < below_end  # the next line is like `Tube size: 8`
         return _refusal_if_known(row, main, is_number, has_content, is_above_field)
-    if is_first and before_section and not has_content and row["ending"] == END_LINE:
+    is_bare_title = before_section and not has_content and row["ending"] == END_LINE
+    is_like_title = role == FIELD or (role == SECTION and row["topic"] == OTHER)  # `SICU NURSING NOTE`
+    if is_first and (is_bare_title or (is_like_title and value == 0)):
         return Refusal.TITLE_OF_THE_NOTE
     is_number_below = 0 < below_end - below < _LONGEST_VALUE and is_digit(text.classes[below])
     if is_plain_label and is_number_below and read_markup(text, below, below_end)[0] != NUMBER:
         return Refusal.LABEL_OF_A_VALUE
-    if role == FIELD and (is_short or style != MAIN or not row["after_blank"]):
+    # `TOTAL RECORDING TIME: 7 hours` is a section where it stands between others, and is set as they are.
+    is_mere_value = is_short and (is_first or row["case"] != CAPS)
+    if role == FIELD and (is_mere_value or style != MAIN or not row["after_blank"]):
         return Refusal.LABEL_OF_A_VALUE
     if row["ending"] == END_COLON:
         return _refusal_if_unknown(row, is_short, is_number)
     return _refusal_if_unknown_without_colon(row, main, has_content)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
     """The start of the next line if `row` is alone on its own: a form puts a value or a group's first field there."""
     if row["content"] != row["line_end"]:
@@ -143,18 +174,18 @@ def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
     return start, line_end(text, start, min(start + _LONGEST_VALUE, note_end))
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _accept_if(is_header: bool, otherwise: Refusal) -> Refusal:
     return Refusal.NONE if is_header else otherwise
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _is_heading_markup(markup: int) -> bool:
     """Emphasis, an underline or `#`, which writers put on headings. A bullet or a number may be a list's."""
     return markup >= EMPHASIS
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool, is_above_field: bool) -> Refusal:
     role, style, case, after_blank = row["role"], row["style"], row["case"], row["after_blank"]
     if row["ending"] == END_COLON or _is_heading_markup(row["markup"]):
@@ -174,19 +205,20 @@ def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: b
     return _accept_if(not is_number or (row["ending"] == END_DASH and role == DETAIL), Refusal.LABEL_OF_A_VALUE)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _refusal_if_unknown(row: np.void, is_short: bool, is_number: bool) -> Refusal:
     role, case = row["role"], row["case"]
     if row["place"] != LINE_START:
         return _accept_if(not is_number and (role in (SECTION, DETAIL, PART) or case == CAPS), Refusal.LABEL_OF_A_VALUE)
     if role == SECTION or row["markup"] >= HASH or (row["style"] == MAIN and row["after_blank"] and case == CAPS):
         return _accept_if(case != LOWER or row["words"] <= 4, Refusal.PART_OF_A_SENTENCE)
-    if is_short and (is_number or role != PART):
+    stands_out = row["style"] == MAIN and (row["after_blank"] or case == CAPS) and row["before"] == SOME_TEXT
+    if is_short and (is_number or not (role == PART or stands_out)):
         return Refusal.LABEL_OF_A_VALUE
     return _accept_if(row["words"] <= (3 if case == LOWER else 6), Refusal.PART_OF_A_SENTENCE)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _refusal_if_unknown_without_colon(row: np.void, main: Style, has_content: bool) -> Refusal:
     role, style, markup = row["role"], row["style"], row["markup"]
     if row["words"] > 7 or role == PROSE:
@@ -203,45 +235,53 @@ def _refusal_if_unknown_without_colon(row: np.void, main: Style, has_content: bo
     return _accept_if(is_set_off and is_likely and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
 
 
-@register_jitable
-def is_letters(row: np.void) -> bool:
-    """Whether each word is one letter, as in `S:` and `A/P:`."""
-    return bool(row["header_end"] - row["header_start"] == 2 * row["words"] - 1)
+@njit(cache=True, nogil=True)
+def is_soap_letter(row: np.void) -> bool:
+    """Whether it opens a section and each word is one letter, as in `S:` and `A/P:`."""
+    return is_known_section(row) and bool(row["header_end"] - row["header_start"] == 2 * row["words"] - 1)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def is_known_section(row: np.void) -> bool:
     return bool(row["entry"] != ABSENT and row["role"] == SECTION)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _style_number(row: np.void, case: int) -> int:
     """One number for each combination of place, markup and case. The more prominent is lower, and wins a tie."""
     return int(((row["place"] != LINE_START) * MARKUPS + row["markup"]) * 4 + CAPS - case)
 
 
-@register_jitable
-def _main_style(rows: NDArray[np.void]) -> Style:
+@njit(cache=True, nogil=True)
+def _main_style(rows: NDArray[np.void], tally: NDArray[np.void]) -> Style:
     """The one with the most different topics, since a subsection's style may well be the most frequent."""
-    topics = np.zeros(2 * MARKUPS * 4, np.int64)  # for each style, one bit for each topic
-    votes = np.zeros(2 * MARKUPS * 4, np.int64)
+    for style in tally:
+        style["topics"] = style["votes"] = 0
     per_topic = 3 * len(rows) + 1  # so that one more topic outweighs any number of headers
-    letters, is_soap = ABSENT, False
+    letters, is_soap, last_sign = ABSENT, False, ABSENT
+    assessments = signs = forms = 0
     for row in rows:
         topic = 1 << (row["topic"] % _TOPIC_BITS) if is_known_section(row) else 0
         for case in (CAPS, TITLE, LOWER):
             if row["case"] == case or (row["case"] == ACRONYM and case != LOWER):
-                number = _style_number(row, case)
-                votes[number] += per_topic * (topic & ~topics[number] != 0) + (3 if row["place"] == LINE_START else 2)
-                topics[number] |= topic
-        if is_letters(row) and row["place"] >= SENTENCE_START and is_known_section(row):
+                style = tally[_style_number(row, case)]
+                style["votes"] += per_topic * (topic & ~style["topics"] != 0) + 2 + (row["place"] == LINE_START)
+                style["topics"] |= topic
+        if row["sign_of"] and row["entry"] != last_sign:
+            forms, signs, last_sign = forms | (signs & row["sign_of"]), signs | row["sign_of"], row["entry"]
+        if is_soap_letter(row) and row["place"] >= SENTENCE_START:
+            assessments += row["topic"] == _ASSESSMENT
             is_soap, letters = is_soap or (letters != ABSENT and letters != row["entry"]), row["entry"]
-    best = int(votes.argmax())
+    best = 0
+    for number in range(len(tally)):
+        if tally[number]["votes"] > tally[best]["votes"]:
+            best = number
     case = CAPS - best % 4
-    members = after_blank = alone = bare = indent = 0
+    members = after_blank = alone = bare = bare_lines = indent = 0
     for row in rows:
         is_member = _style_number(row, case) == best and row["case"] in (case, ACRONYM)
-        if is_member and (is_known_section(row) or not topics[best]):
+        bare_lines += row["ending"] == END_LINE and row["entry"] != ABSENT
+        if is_member and (is_known_section(row) or not tally[best]["topics"]):
             members += 1
             after_blank += row["after_blank"]
             alone += row["content"] == row["line_end"]
@@ -255,12 +295,15 @@ def _main_style(rows: NDArray[np.void]) -> Style:
         after_blank=after_blank > 0.6 * members,
         alone=alone > 0.8 * members > 2,
         bare=bare > 0.4 * members or (bare > 1 and bare > 0.2 * members),
-        is_template=votes[best] >= _TOPICS_OF_A_TEMPLATE * per_topic,
+        bare_lines=bare_lines,
+        is_template=tally[best]["votes"] >= _TOPICS_OF_A_TEMPLATE * per_topic,
         is_soap=is_soap,
+        repeats_soap=is_soap and assessments > 1,
+        forms=forms,
     )
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _compare(row: np.void, main: Style) -> int:
     """MAIN, SIMILAR or WEAKER. A markup from HASH up is a Markdown heading: `#`, then `##`, then `###`."""
     markup, case = row["markup"], row["case"]

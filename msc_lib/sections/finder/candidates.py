@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from msc_lib.sections.finder import lines
 from msc_lib.sections.finder.lexicon import FIELD, PROSE, SECTION, UNKNOWN, Columns
-from msc_lib.sections.finder.lines import BULLET, LINE_START, MID_SENTENCE, NUMBER, PLAIN, SENTENCE_START
+from msc_lib.sections.finder.lines import BULLET, EMPHASIS, LINE_START, MID_SENTENCE, NUMBER, PLAIN, SENTENCE_START
 from msc_lib.sections.finder.phrases import (
     ACRONYM,
     CAPS,
@@ -36,14 +35,18 @@ CANDIDATE = np.dtype(
         ("key", np.uint64),
         *((offset, np.int64) for offset in ("start", "header_start", "header_end", "content", "line_end")),
         *((name, np.int32) for name in ("note", "entry", "indent", "words")),
+        *((name, np.int32) for name in ("heading_of", "sign_of")),  # forms, if it is set as their labels are
         ("topic", np.int16),  # its entry's usual topic, or that of the entry that it is most like
         ("role", np.int8),  # likewise
         *((name, np.int8) for name in ("place", "ending", "case", "markup")),
         ("after_blank", np.bool_),  # the line before is empty, or there is none
-        *((name, np.int8) for name in ("style", "before", "refusal")),  # `acceptance` fills these
+        ("corrected", np.bool_),
+        ("names_problem", np.bool_),  # `acceptance` fills this and the rest
+        *((name, np.int8) for name in ("style", "before", "refusal")),
     ],
     align=True,
 )
+_QUESTION_MARK = ord("?")
 _NEAR_A_COLON = 35  # every word this near to a colon is tried, so that run-on text in lower case is read too
 _WRAPPED_LINE = 45  # a shorter line was ended on purpose
 _FLATTENED_LINE = 200  # in a shorter line among others, runs of spaces are the columns of a table
@@ -60,7 +63,7 @@ class Line(NamedTuple):
     is_wrapped: bool  # the line before may have been broken within a sentence
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _is_shaped_like_header(row: np.void, place: int, opens_sentence: bool) -> bool:
     """`opens_sentence` says that the text after it does not start in lower case."""
     role, ending, case, alone = row["role"], row["ending"], row["case"], row["content"] == row["line_end"]
@@ -85,7 +88,8 @@ def _is_shaped_like_header(row: np.void, place: int, opens_sentence: bool) -> bo
             return bool(is_section_in_caps or (case != LOWER and place == SENTENCE_START))
         return bool(is_section_in_caps and opens_sentence and place == SENTENCE_START and ending == END_SPACES)
     if ending == END_SPACES:
-        return bool(opens_sentence and (case == CAPS or (is_section and (case == ACRONYM or row["words"] > 1))))
+        is_set_off = case == CAPS or (case == ACRONYM and (is_section or row["after_blank"]))
+        return bool(opens_sentence and (is_set_off or (is_section and row["words"] > 1)))
     if ending == END_HYPHEN:  # `Resp-clear`, but not `Follow-up was brief`
         return bool(case >= ACRONYM or (case == TITLE and not is_section))
     if ending == END_PERIOD:
@@ -93,7 +97,7 @@ def _is_shaped_like_header(row: np.void, place: int, opens_sentence: bool) -> bo
     return True
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _describe(text: Text, line: Line, at: int, place: int, phrase: Phrase, lexicon: Columns, row: np.void) -> bool:
     """Fills `row`, and says whether the phrase could be a header or the label of a form field."""
     content = phrase.after
@@ -105,14 +109,23 @@ def _describe(text: Text, line: Line, at: int, place: int, phrase: Phrase, lexic
     if may_be_underlined and lines.is_underline(text, line.next, line.note_end, line.end - line.first):
         markup = lines.UNDERLINE
     row["key"], row["entry"] = phrase.key, phrase.entry
-    row["role"], row["topic"] = lexicon.role[phrase.entry], lexicon.topic[phrase.entry]
+    entry = lexicon.entries[phrase.entry]
+    row["role"], row["topic"], row["corrected"] = entry["role"], entry["topic"], entry["corrected"]
+    fits_form = opens_line and TITLE <= phrase.case <= ACRONYM and markup in (PLAIN, EMPHASIS)
+    fits_form &= phrase.end - at > 1 or not (content < line.end and is_digit(text.classes[content]))  # `R: 18`
+    row["heading_of"], row["sign_of"] = entry["heading_of"] * fits_form, entry["sign_of"] * fits_form
     row["start"], row["header_start"], row["header_end"] = line.first if opens_line else at, at, phrase.end
     row["content"], row["line_end"], row["indent"] = content, line.end, line.indent
     row["place"], row["ending"], row["case"], row["markup"] = place, phrase.ending, phrase.case, markup
     row["words"], row["after_blank"] = phrase.words, line.after_blank and opens_line
 
-    if lexicon.corrected[phrase.entry] and phrase.ending == END_COLON and place != MID_SENTENCE:
+    if row["corrected"] and phrase.ending == END_COLON and place != MID_SENTENCE:
         return True
+    mark = text.codes[phrase.end] if phrase.end < line.end else chars.LF
+    if mark == _QUESTION_MARK and phrase.ending == END_PERIOD:  # `PE? abscess?`
+        return False
+    if mark == chars.SEMICOLON and opens_line and phrase.entry != ABSENT and not line.is_wrapped:  # `resp; clear`
+        row["ending"] = END_DASH
     opens_sentence = content < line.note_end and not is_small(text.classes[content])
     opens_sentence |= row["after_blank"] and phrase.case >= ACRONYM and phrase.words > 1  # as `A/P off pressors` does
     if line.is_wrapped and opens_line and phrase.ending == END_PERIOD:  # the last word of a wrapped sentence
@@ -121,14 +134,17 @@ def _describe(text: Text, line: Line, at: int, place: int, phrase: Phrase, lexic
     if not is_shaped or phrase.entry != ABSENT:
         return is_shaped
     # This comes last because it is slow, and can only speak against an unknown phrase.
-    nearest = nearest_entry(text, at, phrase.end, lexicon)
-    row["role"], row["topic"] = lexicon.role[nearest], lexicon.topic[nearest]
+    nearest = lexicon.entries[nearest_entry(text, at, phrase.end, lexicon)]
+    row["role"], row["topic"] = nearest["role"], nearest["topic"]
     return _is_shaped_like_header(row, place, opens_sentence)
 
 
 @njit(cache=True, nogil=True, _nrt=False)  # it allocates nothing, so its calls need not count references to arrays
 def scan(text: Text, bounds: NDArray[np.int64], lexicon: Columns, found: NDArray[np.void]) -> int:
-    """Fills `found` with CANDIDATE rows, and says how many. A label that the lexicon has, like `Sex:`, is skipped."""
+    """Fills `found` with CANDIDATE rows, and says how many.
+
+    A label that the lexicon has, like `Sex:`, is skipped, unless a form has it.
+    """
     count = 0
     for note in range(len(bounds) - 1):
         start, stop = bounds[note], bounds[note + 1]
@@ -152,11 +168,12 @@ def scan(text: Text, bounds: NDArray[np.int64], lexicon: Columns, found: NDArray
             if has_words and (at == end or at < taken):
                 at, place = lines.next_start(text, max(first + 1, taken), end, stop)
             while at < end:
-                phrase = read_phrase(text, at, stop, lexicon, place != LINE_START and is_long)
+                phrase = read_phrase(text, at, stop, lexicon, is_long)
                 is_phrase = phrase.ending != END_NONE and (place == LINE_START or not is_digit(text.classes[at]))
                 if is_phrase and _describe(text, line, at, place, phrase, lexicon, found[count]):
                     found[count]["note"], taken = note, found[count]["content"]
-                    count += lexicon.role[phrase.entry] not in (FIELD, PROSE)
+                    is_of_form = (found[count]["sign_of"] | found[count]["heading_of"]) != 0
+                    count += phrase.entry == ABSENT or found[count]["role"] < FIELD or is_of_form
                     at, place = taken, lines.AFTER_HEADER
                     if at < end and text.classes[at] > ACCENT:
                         continue

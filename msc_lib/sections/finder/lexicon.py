@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from msc_lib.sections.result import ABSENT
 from msc_lib.sections.table import Entry, HeaderTable, Role
 from msc_lib.sections.topics import OTHER, TOPIC_NAMES
+from msc_lib.text.key_index import Buckets, KeyIndex
 from msc_lib.text.words import Words
 
 # The roles of a header. The docstring of `acceptance.py` gives an example of each.
@@ -16,6 +15,11 @@ UNKNOWN, SECTION, DETAIL, PART, FIELD, PROSE = map(int, Role)
 # When a section holds a header of another topic as a subsection. `IF_WEAKER`: when the layout suggests so.
 NEVER, IF_WEAKER, ALWAYS = range(3)
 PARTS = -1  # the last column of `Columns.holds`, for organ systems and other headers with no topic of their own
+# As in `table.Entry`, with only the usual topic.
+ENTRY = np.dtype(
+    [("heading_of", np.int32), ("sign_of", np.int32), ("topic", np.int16), ("role", np.int8), ("corrected", np.bool_)],
+    align=True,
+)
 _MOST_WORDS_UNLESS_KNOWN = 9
 _USUAL_ODDS = 1.5  # log-odds in favor of the first of a header's topics
 
@@ -38,12 +42,8 @@ _MAY_HOLD = {
 
 
 class Columns(NamedTuple):
-    """`role`, `topic` and `corrected` end with a row for unknown headers, so ABSENT is a valid index into them."""
-
-    hashes: NDArray[np.uint64]  # ascending
-    role: NDArray[np.int8]
-    topic: NDArray[np.int16]  # the usual one
-    corrected: NDArray[np.bool_]
+    spellings: Buckets  # of their hashes
+    entries: NDArray[np.void]  # rows of ENTRY. The last is for unknown headers, so ABSENT is a valid index
     holds: NDArray[np.int8]  # enclosing topic x enclosed topic: NEVER, IF_WEAKER or ALWAYS
     most_words: int
 
@@ -65,21 +65,16 @@ class Lexicon:
         priors[np.arange(len(meanings)), usual] += [_USUAL_ODDS * bool(entry.topics) for entry in meanings]
         self.log_priors: NDArray[np.float32] = priors[meaning]  # entries x topics
         self.certain: NDArray[np.bool_] = (choices.sum(axis=1) == 1)[meaning]  # the header has one topic
+        rows = [
+            (entry.heading_of, entry.sign_of, topic, entry.role, entry.corrected)
+            for entry, topic in zip(meanings, usual, strict=True)
+        ]
         self.columns = Columns(
-            hashes[order],
-            np.array([entry.role for entry in meanings], np.int8)[meaning],
-            np.array(usual, np.int16)[meaning],
-            np.array([entry.corrected for entry in meanings])[meaning],
+            KeyIndex(hashes[order]).buckets,
+            np.array(rows, ENTRY)[meaning],
             _holds(len(self.topics)),
             max(_MOST_WORDS_UNLESS_KNOWN, *(header.count(" ") + 1 for header in listed)),
         )
-
-
-@register_jitable
-def look_up(lexicon: Columns, key: np.uint64) -> int:
-    """The entry whose spelling has this hash, or ABSENT."""
-    entry = int(np.searchsorted(lexicon.hashes, key))
-    return entry if entry < len(lexicon.hashes) and lexicon.hashes[entry] == key else ABSENT
 
 
 def _holds(topics: int) -> NDArray[np.int8]:

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from msc_lib.sections.finder.acceptance import MAIN, NO_TEXT_YET, WEAKER, Style, is_known_section, is_letters, judge
+from msc_lib.sections.finder.acceptance import MAIN, NO_TEXT_YET, WEAKER, Style, is_known_section, is_soap_letter, judge
 from msc_lib.sections.finder.lexicon import (
     ALWAYS,
     DETAIL,
@@ -41,8 +40,9 @@ FOUND = np.dtype(
 )
 # Where a header goes. The last two are subsections.
 TOP_LEVEL, OWN_TOPIC, PARENTS_TOPIC = range(3)
-_ANCILLARY_DATA, _DIAGNOSES, _EXAM, _COURSE = map(
-    TOPIC_NAMES.index, ("ancillary_data", "diagnoses", "physical_exam", "course_of_care")
+_LABELS_AHEAD = 25
+_ANCILLARY_DATA, _DIAGNOSES, _EXAM, _COURSE, _SOCIAL_HISTORY, _PLAN = map(
+    TOPIC_NAMES.index, ("ancillary_data", "diagnoses", "physical_exam", "course_of_care", "social_history", "plan")
 )
 # Writers organize these sections by problem or by day, under labels of their own.
 _DISCUSSIONS = tuple(map(TOPIC_NAMES.index, ("assessment", "plan", "course_of_care")))
@@ -60,18 +60,19 @@ class OpenSection(NamedTuple):
     is_part: bool  # as `Neuro:` is in a nursing note, with text of its own
     is_empty: bool
     has_subsections: bool
+    opened_with_list: bool  # it has no text of its own before its first subsection
     ends_in_field: bool  # its last candidate, header or not, opened a line directly under another
     spaces_subsections: bool  # its last subsection stood after a blank line
     holds: NDArray[np.int8]  # its topic's row of `Columns.holds`
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _is_part(row: np.void) -> bool:
     """An organ system is a part of some section, and so is taken to be a header that is like no known one."""
     return bool(row["role"] != SECTION and row["role"] != DETAIL)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
     """A problem or a day in an assessment, a plan or a hospital course, even when it is set like the main headers."""
     if top.topic not in _DISCUSSIONS or top.is_part:
@@ -79,6 +80,8 @@ def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
     is_background = row["topic"] in _BACKGROUND and top.number >= 2
     if top.topic == _COURSE and row["topic"] == _COURSE:  # `ICU course:` after `Day 1:`
         return top.is_empty or top.has_subsections
+    if row["role"] == DETAIL and row["topic"] == _SOCIAL_HISTORY and top.has_subsections:  # `SOCIAL:` after `RENAL:`
+        return True
     if row["entry"] == ABSENT and (top.topic == _COURSE or row["case"] != CAPS):
         return bool(row["role"] != SECTION or is_background)
     if row["after_blank"] or row["case"] == CAPS or row["content"] == row["line_end"]:
@@ -88,7 +91,7 @@ def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
     return is_background and top.topic != _COURSE  # a summary's medications often follow its course
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _is_field_of_form(row: np.void, top: OpenSection) -> bool:
     """Forms set their fields like their headers, with no blank lines, so only the lexicon tells the two apart."""
     if row["after_blank"] or row["case"] == CAPS or row["markup"] != PLAIN:
@@ -105,7 +108,33 @@ def _is_field_of_form(row: np.void, top: OpenSection) -> bool:
     return bool(row["topic"] != _EXAM or top.topic == _EXAM)  # `Vitals:` opens the exam even in a form
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
+def _is_next_heading(rows: NDArray[np.void], index: int, top_row: np.void, top: OpenSection) -> bool:
+    """Whether the candidate at `index` is a heading of the note's form, and not a writer's echo of one."""
+    row = rows[index]
+    if not row["heading_of"] or row["entry"] == top_row["entry"] or _is_item_of_discussion(row, top):
+        return False
+    if top.topic in _DISCUSSIONS and row["topic"] not in _DISCUSSIONS:
+        # A plan may end in `Disposition:`, a few lines above the form's own.
+        for later in range(index + 1, min(index + _LABELS_AHEAD, len(rows))):
+            if rows[later]["entry"] == row["entry"] and rows[later]["heading_of"]:
+                return False
+    return True
+
+
+@njit(cache=True, nogil=True)
+def _is_enclosed(row: np.void, top_row: np.void, main: Style) -> bool:
+    """Whether the note's plan keeps it within the open section, however it is set."""
+    if row["corrected"]:
+        return False
+    if top_row["heading_of"]:  # only the form's next heading ends this one
+        return True
+    if is_soap_letter(row):  # `Resp: O: ... A: ... P: ...`
+        return main.repeats_soap and (_is_part(top_row) or bool(top_row["names_problem"]))
+    return main.is_soap and is_soap_letter(top_row) and bool(row["role"] != SECTION) and not main.repeats_soap
+
+
+@njit(cache=True, nogil=True)
 def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
     """TOP_LEVEL, OWN_TOPIC or PARENTS_TOPIC."""
     role, topic, known, after_blank = row["role"], row["topic"], row["entry"] != ABSENT, row["after_blank"]
@@ -123,6 +152,8 @@ def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
 
     if top.is_part:
         is_within = (is_inline and (style == WEAKER or not known)) or (is_below and not known)
+        is_within |= role == DETAIL and topic != _SOCIAL_HISTORY and not after_blank  # `Drips:` under `CV:`
+        is_quoted_result |= topic == _ANCILLARY_DATA and main.after_blank and not after_blank
         return PARENTS_TOPIC if is_quoted_result or (is_within and role != SECTION) else TOP_LEVEL
 
     if _is_part(row):
@@ -139,7 +170,10 @@ def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
         # `SECONDARY DIAGNOSES:` after a finished list of discharge diagnoses is a list of its own.
         is_second_list = topic == _DIAGNOSES and holds_topic == ALWAYS and after_blank and not is_below
         return OWN_TOPIC if is_second_list and not (top.is_empty or top.has_subsections) else PARENTS_TOPIC
-    if is_below and holds_topic != NEVER:
+    # `IMAGING:` after `MICRO:` under `DATA:`, or `MEDICATIONS:` after `FEEDS:` under `RECOMMENDATIONS:`.
+    goes_on_with_list = top.opened_with_list and follows_siblings and topic != OTHER
+    goes_on_with_list &= top.topic == _PLAN or top.topic == topic == _ANCILLARY_DATA
+    if holds_topic != NEVER and (is_below or goes_on_with_list):
         return PARENTS_TOPIC
     if is_below and style == WEAKER:
         # In a list of problems, `# PE:` is an embolism and no exam.
@@ -150,17 +184,16 @@ def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
     return OWN_TOPIC if is_quoted_result else TOP_LEVEL
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _nest_note(
-    text: Text, rows: NDArray[np.void], stop: int, lexicon: Columns, found: NDArray[np.void], count: int
+    text: Text, rows: NDArray[np.void], main: Style, stop: int, lexicon: Columns, found: NDArray[np.void], count: int
 ) -> int:
     """Adds one note's sections after the first `count` of `found`, and says how many there are now."""
-    main = judge(text, rows, stop, lexicon)
     top = inner = last = ABSENT  # indices into `found`; `inner` is an open subsection with a topic of its own
     top_index = last_index = 0  # indices into `rows`
     tops = 0
     top_style = MAIN
-    is_run_in = in_block = top_was_empty = False
+    is_run_in = in_block = top_was_empty = among_parts = False
     for index in range(len(rows)):
         row, previous, top_row = rows[index], rows[index - 1], rows[top_index]
         if row["refusal"]:
@@ -172,23 +205,30 @@ def _nest_note(
             # Lines packed under a header in capitals, or under a letter of SOAP, are below it in any note.
             in_block = (in_block or is_empty) and top_row["case"] == CAPS and row["case"] < ACRONYM
             in_block = in_block and not row["after_blank"] and row["content"] < row["line_end"]
-            if in_block or (main.is_soap and is_letters(top_row) and not is_letters(row) and not row["after_blank"]):
+            under_letter = main.is_soap and is_soap_letter(top_row) and not is_soap_letter(row)
+            if in_block or (under_letter and not row["after_blank"]):
                 style = WEAKER
+            is_peer = is_known_section(row) and row["after_blank"] == top_row["after_blank"]
             so_far = OpenSection(
                 topic=top_row["topic"],
                 number=tops - 1,
-                style=top_style,
-                is_part=top_row["role"] == PART and not top_was_empty,
+                style=top_row["style"] if is_peer else top_style,
+                is_part=among_parts and not top_was_empty,
                 is_empty=is_empty,
                 has_subsections=last != top,
+                opened_with_list=top_was_empty,
                 ends_in_field=index - 1 > top_index and previous["place"] == LINE_START and not previous["after_blank"],
                 spaces_subsections=rows[last_index]["after_blank"],
                 holds=lexicon.holds[top_row["topic"]],
             )
             placement = _place(row, style, main, so_far)
+            if row["names_problem"] or _is_next_heading(rows, index, top_row, so_far):
+                placement = TOP_LEVEL
+            elif placement == TOP_LEVEL and _is_enclosed(row, top_row, main):
+                placement = PARENTS_TOPIC if _is_part(row) or so_far.holds[row["topic"]] == ALWAYS else OWN_TOPIC
             parent = ABSENT if placement == TOP_LEVEL else top
         inner_holds_parts = inner != ABSENT and lexicon.holds[found[inner]["topic"], PARTS] == ALWAYS
-        if inner_holds_parts and _is_part(row) and (row["entry"] != ABSENT or style != MAIN):
+        if inner_holds_parts and not main.repeats_soap and _is_part(row) and (row["entry"] != ABSENT or style != MAIN):
             placement, parent = PARENTS_TOPIC, inner
 
         if last != ABSENT and last != parent:
@@ -201,6 +241,7 @@ def _nest_note(
             if top != ABSENT:
                 found[top]["end"] = row["start"]
             top, top_index, tops, in_block = count, index, tops + 1, False
+            among_parts = row["role"] == PART or (among_parts and row["role"] == DETAIL)  # `Diet:` after `GI:`
             top_style = MAIN if is_known_section(row) and style != WEAKER else style
         elif placement == OWN_TOPIC:
             inner = count
@@ -211,17 +252,25 @@ def _nest_note(
         section["header_start"], section["header_end"] = row["header_start"], row["header_end"]
         section["key"], section["note"], section["entry"] = row["key"], row["note"], row["entry"]
         section["parent"], section["topic"], section["is_part"] = parent, row["topic"], _is_part(row)
-        section["inherits"] = placement == PARENTS_TOPIC and not lexicon.corrected[row["entry"]]
-        section["stands_out"] = style == MAIN and row["after_blank"] and row["markup"] == PLAIN
+        section["inherits"] = placement == PARENTS_TOPIC and not row["corrected"]
+        is_set_off = style == MAIN and row["after_blank"]
+        if parent != ABSENT and lexicon.holds[top_row["topic"], PARTS] == NEVER:  # `FLUORO TIME:` under `SEDATION:`
+            is_set_off = style != WEAKER and row["place"] == LINE_START
+        section["stands_out"] = is_set_off and row["markup"] == PLAIN
         count += 1
     if is_run_in:
         found[last]["end"] = paragraph_end(text, found[last]["content"], stop)
     return count
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def nest(
-    text: Text, bounds: NDArray[np.int64], rows: NDArray[np.void], lexicon: Columns, found: NDArray[np.void]
+    text: Text,
+    bounds: NDArray[np.int64],
+    rows: NDArray[np.void],
+    lexicon: Columns,
+    tally: NDArray[np.void],
+    found: NDArray[np.void],
 ) -> int:
     """Fills `found` with FOUND rows, and says how many. Each note opens with one for the text before any header."""
     count = first = 0
@@ -230,7 +279,8 @@ def nest(
         while after < len(rows) and rows[after]["note"] == note:
             after += 1
         opening = found[count]
-        total = _nest_note(text, rows[first:after], stop, lexicon, found, count + 1)
+        own = rows[first:after]
+        total = _nest_note(text, own, judge(text, own, stop, tally), stop, lexicon, found, count + 1)
         opening["start"] = opening["content"] = start
         opening["end"] = found[count + 1]["start"] if total > count + 1 else stop
         opening["note"], opening["key"], opening["topic"] = note, 0, OTHER

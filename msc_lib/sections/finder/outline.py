@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.sections.finder.acceptance import Refusal
+from msc_lib.sections.finder.acceptance import Refusal, new_tally
 from msc_lib.sections.finder.candidates import CANDIDATE, scan
 from msc_lib.sections.finder.lexicon import Lexicon
 from msc_lib.sections.finder.nesting import FOUND, nest
@@ -46,7 +46,7 @@ def find_outline(batch: TextBatch, lexicon: Lexicon) -> Outline:
     candidates = np.empty(len(text.codes) // 2 + len(batch), CANDIDATE)
     candidates = candidates[: scan(text, batch.bounds, lexicon.columns, candidates)]
     found = np.empty(len(candidates) + len(batch), FOUND)  # each note may have a section before its first header
-    found = found[: nest(text, batch.bounds, candidates, lexicon.columns, found)]
+    found = found[: nest(text, batch.bounds, candidates, lexicon.columns, new_tally(), found)]
 
     kept = found["start"] < found["end"]  # a note that opens with a header has no text before it
     sections = found[kept]

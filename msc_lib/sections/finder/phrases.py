@@ -3,20 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from msc_lib.sections.finder.lexicon import FIELD, PROSE, SECTION, Columns, look_up
+from msc_lib.sections.finder.lexicon import FIELD, PROSE, SECTION, Columns
 from msc_lib.sections.finder.lines import LONGEST_GAP, after_blanks, after_line_break, after_placeholder
 from msc_lib.sections.headers import LONGEST_HEADER
 from msc_lib.sections.result import ABSENT
 from msc_lib.text import characters as chars
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, FOLDED, LINE_BREAK, Text, is_digit, is_small
+from msc_lib.text.compiled import njit
+from msc_lib.text.key_index import find_key
 from msc_lib.text.words import EMPTY_HASH, extend_hash
 
 # What ends a phrase, from the weakest sign of a header to the strongest. END_SYMBOL is one that no header has, as in
 # `10:30`; END_SPACES is two or more; END_HYPHEN joins two words, and END_DASH has a space beside it.
 END_NONE, END_SYMBOL, END_SPACES, END_HYPHEN, END_PERIOD, END_DASH, END_LINE, END_COLON = range(8)
 LOWER, TITLE, ACRONYM, CAPS = range(4)  # an acronym has at most four capitals, so it also fits among titles
+_DASHES = chars.LONG_DASHES + chars.codes_of("~=")  # as in `RESP~clear`
 _WITHIN_HEADERS = chars.codes_of("/&,()'’*#+]_")
 
 
@@ -37,7 +39,7 @@ class Word(NamedTuple):
     small: int  # letters in lower case
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def read_word(text: Text, at: int, stop: int, key: np.uint64) -> Word:
     """`key` is that of the words before it."""
     extended = key if key == EMPTY_HASH else extend_hash(key, np.uint32(chars.SPACE_BAR))
@@ -52,7 +54,7 @@ def read_word(text: Text, at: int, stop: int, key: np.uint64) -> Word:
     return Word(at, extended if capitals + small else key, capitals, small)
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _read_gap(text: Text, start: int, stop: int) -> tuple[int, int]:
     """Which ending the characters after a word amount to, and where they end."""
     codes, classes = text
@@ -73,7 +75,7 @@ def _read_gap(text: Text, start: int, stop: int) -> tuple[int, int]:
             continue
         if code == chars.MINUS:
             ending = max(ending, END_DASH if spaced or at > start else END_HYPHEN)
-        elif code in chars.LONG_DASHES:
+        elif code in _DASHES:
             ending = END_DASH
         elif classes[at] == BLANK:
             blanks += 2 if code == chars.TAB else 1
@@ -88,14 +90,14 @@ def _read_gap(text: Text, start: int, stop: int) -> tuple[int, int]:
     return (END_SPACES if ending == END_NONE and blanks > 1 else ending), at
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def _is_ordinary(text: Text, at: int, stop: int) -> bool:
     """Whether a word is a number or has a small letter. After `A` or `I`, the next word decides."""
     at += 2 * (at + 2 < stop and text.classes[at] >= CAPITAL and text.classes[at + 1] == BLANK)
     return is_digit(text.classes[at]) or read_word(text, at, stop, EMPTY_HASH).small > 0
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def read_phrase(text: Text, start: int, stop: int, lexicon: Columns, may_wrap: bool) -> Phrase:
     """The longest phrase that could be a header. An unknown one has to end in a colon, a dash or its line's end."""
     codes, classes = text
@@ -114,7 +116,7 @@ def read_phrase(text: Text, start: int, stop: int, lexicon: Columns, may_wrap: b
         else:
             ending, at = _read_gap(text, end, stop)
         if ending > END_SYMBOL and words and (letters or ending == END_COLON):
-            entry = look_up(lexicon, key)
+            entry = find_key(lexicon.spellings, key)
             is_upper = capitals > 4 * small and not is_small(classes[min(start + 1, end - 1)])  # `CODE(s)` too
             case = (CAPS if capitals > 4 else ACRONYM) if is_upper else TITLE if capitals else LOWER
             # An unknown phrase replaces a known start of it, unless that start is set off as in `Neuro - pupils:`.
@@ -137,30 +139,31 @@ def read_phrase(text: Text, start: int, stop: int, lexicon: Columns, may_wrap: b
     return best
 
 
-@register_jitable
+@njit(cache=True, nogil=True)
 def nearest_entry(text: Text, start: int, end: int, lexicon: Columns) -> int:
     """The entry that an unknown phrase is most like, or ABSENT.
 
     That is a word of prose in it (`Labs were`), else its longest known end (`Left knee exam`), else its longest known
     start (`Medications from the pharmacy`). A start that opens a section outranks an end that does not.
     """
-    role = lexicon.role
+    entries = lexicon.entries
     prefix = suffix = ABSENT
     first, words = start, 0
     while first < end:
         at, key = first, EMPTY_HASH
         while at < end:
             word = read_word(text, at, end, key)
-            entry = look_up(lexicon, word.key) if word.key != key and word.end - first > 1 else ABSENT
-            if role[entry] == PROSE:
+            entry = find_key(lexicon.spellings, word.key) if word.key != key and word.end - first > 1 else ABSENT
+            if entries[entry]["role"] == PROSE:
                 return entry
-            if first == start and entry != ABSENT and (role[entry] != FIELD or prefix == ABSENT):
+            if first == start and entry != ABSENT and (entries[entry]["role"] != FIELD or prefix == ABSENT):
                 prefix = entry
             at, key = word.end + 1, word.key
         if suffix == ABSENT and end - first > 2:
-            suffix = look_up(lexicon, key)
+            suffix = find_key(lexicon.spellings, key)
         first, words = read_word(text, first, end, key).end, words + 1
         while first < end and text.classes[first] <= ACCENT:
             first += 1
-    prefix_wins = role[prefix] == SECTION and role[suffix] != SECTION and (role[suffix] != FIELD or words > 3)
+    start_role, end_role = entries[prefix]["role"], entries[suffix]["role"]
+    prefix_wins = start_role == SECTION and end_role != SECTION and (end_role != FIELD or words > 3)
     return prefix if suffix == ABSENT or prefix_wins else suffix

@@ -54,7 +54,7 @@ def measure(work: Workspace, params: SectionParams, model: Model) -> list[Metric
 def _compared(notes: pa.Table, lexicon: Lexicon, labelers: Mapping[str, Labeler]) -> pd.DataFrame:
     """The top-level sections whose topic our table settles, by header offset, with each labeler's topic for them."""
     batch, categories = TextBatch(notes["text"].to_pylist()), notes["category"].to_pylist()
-    outline, is_reference = find_outline(batch, lexicon), lexicon.certain & ~lexicon.columns.corrected
+    outline, is_reference = find_outline(batch, lexicon), lexicon.certain & ~lexicon.columns.entries["corrected"]
     rows = np.flatnonzero((outline.sections["parent"] == ABSENT) & is_reference[outline.sections["entry"]])
     found, contexts = outline.sections[rows], Contexts.of(outline, categories, rows)
     given = {
