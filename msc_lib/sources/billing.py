@@ -19,6 +19,7 @@ class Billing:
     admissions: pa.Table  # admission (its unique key), source, encounter_id, chapters (a bit each), code_ids; sorted
     codes: list[str]  # "9:4280"
     unmapped_rows: int
+    other_system_rows: int  # SNOMED and the like, which are left out
 
     @property
     def rows(self) -> int:
@@ -34,12 +35,15 @@ def read_billing(source: Source) -> Billing:
     id_of_code: dict[str, int] = {}
     keys: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
     code_ids: list[NDArray[np.int32]] = [np.empty(0, np.int32)]
+    other_system_rows = 0
     encounters = [_ENCOUNTERS.empty_table()]
     for batch in source.diagnoses():
         # A row with no code says nothing: an admission with only such rows has no labels, not "no chapters".
         # Nor does one of another system, such as a problem list's SNOMED code.
-        is_icd = pc.and_(batch["encounter_id"].is_valid(), batch["icd_version"].is_valid())
-        rows = batch.filter(pc.and_(is_icd, pc.not_equal(pc.utf8_trim_whitespace(batch["code"]), "")))
+        has_code = pc.not_equal(pc.utf8_trim_whitespace(batch["code"]), "")
+        coded = batch.filter(pc.and_(batch["encounter_id"].is_valid(), has_code))
+        rows = coded.drop_null()
+        other_system_rows += len(coded) - len(rows)
         versions = pc.cast(rows["icd_version"], pa.string())
         spelled = pc.binary_join_element_wise(versions, rows["code"], ":").dictionary_encode()
         names = (
@@ -74,4 +78,4 @@ def read_billing(source: Source) -> Billing:
             "code_ids": pa.ListArray.from_arrays(np.append(first, len(key)).astype(np.int32), code_id),
         }
     )
-    return Billing(admissions, codes, int(np.count_nonzero(chapter[code_id] == UNMAPPED)))
+    return Billing(admissions, codes, int(np.count_nonzero(chapter[code_id] == UNMAPPED)), other_system_rows)

@@ -20,7 +20,7 @@ FORMAT_OF = {spelling: name for name, spellings in _SPELLINGS.items() for spelli
 
 _LAYOUT_TAGS = "html|body|p|div|span|font|table|tr|td|th|ul|ol|li|h[1-6]|pre"
 _TAG = rf"(?i:/?(?:{_LAYOUT_TAGS}|br|hr|head|meta|title|style|tbody|thead|a|b|i|u|em|strong|sub|sup|img))"
-_TAG += r"(?:\s[^<>]*=[^<>]*)?\s*/?>"
+_TAG += r"(?:\s[^<>=]*=[^<>]*|\s*/?)>"
 _RTF_START = r"^[\s" + "\ufeff" + r"]*\{\\rtf"
 # What prose never holds. `<5`, `<name>`, `<script>` and a lone `<b>` or `</div>` are not enough.
 _HTML_SIGN = rf"<(?i:br\s*/?>|!doctype html|html[\s>]|(?:{_LAYOUT_TAGS})(?:\s[^<>]*)?>(?s:.*)</(?:{_LAYOUT_TAGS})>)"

@@ -38,13 +38,11 @@ class Match:
             raise MscError(f"{SETTING} makes {text} both the text and another column. Name that one's own column.")
         if not self.lacking:
             return
-        remedy = f"It needs at least {', '.join(self.table.required)}."
-        if self.table.layout != "OMOP":
-            remedy += f" If its columns have names of your own, give them in a setting such as {EXAMPLE}."
         has = ", ".join(name[:40] for name in [*self.found.values(), *self.unused][:40])
         raise MscError(
             f"{place} is read as the table {self.table.name} of {self.table.layout}, but has no column "
-            f"{' or '.join(self.lacking)}. It has {has}. {remedy}"
+            f"{' or '.join(self.lacking)}. It has {has}, and needs at least {', '.join(self.table.required)}. "
+            f"If its columns have names of your own, give them in a setting such as {EXAMPLE}."
         )
 
 

@@ -13,7 +13,7 @@ from msc_lib.icd.leading_zeros import refuse_lost_zeros
 from msc_lib.sources.contract import as_diagnoses, as_notes, role_of
 from msc_lib.sources.database_source import DatabaseSource
 from msc_lib.sources.file_source import FileSource, refuse_repeats
-from msc_lib.sources.layouts import SITE
+from msc_lib.sources.layouts import LOADED_SCHEMA, SITE
 from msc_lib.sources.markup import formats_of
 from msc_lib.sources.site_names import SETTING, Match
 from msc_lib.sources.source import NO_NOTES, NOTES, skip_reasons
@@ -57,7 +57,8 @@ def survey_files(source: FileSource) -> Iterator[Line]:
 def _survey(samples: Sequence[_Sample]) -> Iterator[Line]:
     """Yields what it finds, up to the first fault that would stop a run."""
     yield "Layout", samples[0].match.table.layout
-    notes, billed = [_UNCONVERTED.empty_table()], []
+    notes = [_UNCONVERTED.empty_table()]
+    billed: list[pa.Table] = []
     all_billing_read = True
     for sample in sorted(samples, key=lambda each: ("notes", "diagnoses", "concepts").index(each.match.table.holds)):
         table = sample.match.table
@@ -66,6 +67,9 @@ def _survey(samples: Sequence[_Sample]) -> Iterator[Line]:
             continue
         parts = list(sample.parts)
         count = sum(map(len, parts))
+        # `msc load` has applied the mapping, and has created its tables whether or not it had files for them.
+        if (is_loaded := sample.place == table.place and table.schema == LOADED_SCHEMA) and not count:
+            continue
         is_whole = max(count + 1, sample.estimated_rows) <= _MOST_ROWS[table.holds]
         size = f"about {sample.estimated_rows:,}" if sample.estimated_rows > count else f"at least {count:,}"
         yield (
@@ -73,7 +77,8 @@ def _survey(samples: Sequence[_Sample]) -> Iterator[Line]:
             f"{sample.place}: "
             + (f"{count:,} rows" if is_whole else f"{size} rows. The figures below are of {count:,} of them"),
         )
-        yield from _columns(sample.match)
+        if not is_loaded:
+            yield from _columns(sample.match)
         if parts and table.holds == "notes":
             yield from _notes(sample, parts, notes)
         elif parts:

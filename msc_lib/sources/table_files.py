@@ -12,7 +12,7 @@ from msc_lib.errors import MscError
 from msc_lib.sources import csv_rows, parquet_rows
 from msc_lib.sources.cell_checks import BadCellError, DamageCheck, convert, quotable
 from msc_lib.sources.csv_rows import Header
-from msc_lib.sources.layouts import DISCHARGE, OMOP, OMOP_CONCEPT, RADIOLOGY, SITE, TABLES, Column, Table
+from msc_lib.sources.layouts import DISCHARGE, OMOP, OMOP_CONCEPT, RADIOLOGY, SITE, SITE_NOTES, TABLES, Column, Table
 from msc_lib.sources.site_names import SETTING, Match, SiteNames, plain_name
 
 # In a folder the names decide, because PROCEDURES_ICD has the same header as DIAGNOSES_ICD.
@@ -90,7 +90,9 @@ def _identified(path: Path, names: SiteNames) -> TableFile:
     header = None if _is_parquet(path) else csv_rows.read_header(path, names.header_names(TABLES))
     columns = header.names if header else parquet_rows.column_names(path)
     matches = [names.match(table, columns) for table in ((*SITE, *TABLES) if names.names_columns() else TABLES)]
-    match = next((each for each in matches if not each.lacking), None) or max(matches, key=_nearness)
+    match = next((each for each in matches if not each.lacking), None) or max(
+        matches, key=lambda each: _nearness(each, path)
+    )
     match.require_complete(path)
     file = TableFile(path, header, match)
     if header and "line" in match.roles and f"{header.separator} " in header.text:
@@ -106,10 +108,10 @@ def _identified(path: Path, names: SiteNames) -> TableFile:
     return file
 
 
-def _nearness(match: Match) -> tuple[int, bool]:
-    """A file that shares only a column or two with any layout is most likely a site's own."""
-    is_own = match.table in SITE
-    return 2 * len(match.found) - len(match.lacking) + 2 * is_own, is_own
+def _nearness(match: Match, path: Path) -> tuple[int, bool]:
+    """A file that shares only a column or two with any layout most likely holds a site's own notes."""
+    is_named = _stem(path).rstrip("_0123456789") == match.table.name
+    return len(match.found) + 2 * is_named + (match.table in SITE), match.table is SITE_NOTES
 
 
 def _is_radiology(file: TableFile) -> bool:

@@ -71,7 +71,9 @@ def hospital(connections, source_owner_url):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_files(tmp_path, layout, suffix):
     write_folder, expected = LAYOUTS[layout]
-    assert contents(FileSource([write_folder(tmp_path, suffix)])) == expected
+    source = FileSource([write_folder(tmp_path, suffix)])
+    assert contents(source) == expected
+    assert read_billing(source).other_system_rows == 1
 
 
 @pytest.mark.services
@@ -206,6 +208,10 @@ def test_what_an_export_lacks_in_the_setting_is_named(tmp_path, monkeypatch):
         monkeypatch.setenv("MSC_SOURCE_MAPPING", setting)
         with pytest.raises(MscError, match=cause):
             contents(FileSource([path]))
+    monkeypatch.delenv("MSC_SOURCE_MAPPING")
+    path.write_text("csn,patient_id,body\n")
+    with pytest.raises(MscError, match="read as the table notes of your own layout"):
+        FileSource([path])
 
 
 def test_parquet_as_pandas_and_spark_write_it(tmp_path, monkeypatch):

@@ -14,12 +14,12 @@ pytestmark = pytest.mark.services
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("DROP TABLE mimiciii.diagnoses_icd", "no diagnoses.*diagnoses_icd: check that those are loaded"),
+        ("UPDATE mimiciii.diagnoses_icd SET hadm_id = -hadm_id", "no diagnoses.*`msc check` shows whether"),
         ("REVOKE SELECT ON mimiciii.diagnoses_icd FROM source_reader", "table diagnoses_icd.*Grant that to"),
         ("REVOKE USAGE ON SCHEMA mimiciii FROM source_reader", "schema mimiciii.*Grant that to"),
     ],
 )
-def test_a_missing_table_or_grant(site, fault, cause):
+def test_unmatched_billing_or_a_missing_grant(site, fault, cause):
     site.source(fault)
     with pytest.raises(MscError, match=cause) as caught:
         site.run("msc_train_colorer")

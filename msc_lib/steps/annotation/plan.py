@@ -105,6 +105,7 @@ def _plan(transaction: Transaction, run: Run, versions: tuple[str | None, str | 
         "to_remove": removed,
         "left_out": inventory.list_skipped(generation),
         "unmapped_codes": billing.unmapped_rows,
+        "other_system_codes": billing.other_system_rows,
         "shards": _write_shards(run, pending, params.shard_notes),
     }
 
