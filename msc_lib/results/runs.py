@@ -1,6 +1,6 @@
 """The record of each run: its parameters, its state and the steps that it has finished."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Literal
 
@@ -120,13 +120,15 @@ def step_in_progress(database: Database, key: str, *, uses_data: bool) -> Iterat
 
 def keep_steps_out(transaction: Transaction) -> None:
     """Waits until no step uses the source or the results, and lets none begin until this transaction ends."""
-    wait_for_steps(transaction, [_DATA_LOCK])
+    transaction.run("SELECT pg_advisory_xact_lock(hashtext(%(name)s), 0)", name=_DATA_LOCK)
 
 
-def wait_for_steps(transaction: Transaction, keys: Collection[str]) -> None:
-    """Until no step of these runs is in progress."""
-    for name in sorted(keys):
-        transaction.run("SELECT pg_advisory_xact_lock(hashtext(%(name)s), 0)", name=name)
+def wait_for_stopped(transaction: Transaction) -> None:
+    """Until no step of a stopped run is in progress. Airflow ends a step after 12 hours, so older runs have none."""
+    transaction.run(
+        """SELECT pg_advisory_xact_lock(hashtext(run_key), 0) FROM msc_data.runs
+           WHERE is_stopped AND active_at > now() - interval '7 days'"""
+    )
 
 
 def stop_unfinished(transaction: Transaction) -> int:

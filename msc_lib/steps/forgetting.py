@@ -91,11 +91,11 @@ def remove_loaded(run: Run) -> Counts:
 def remove_files(run: Run) -> Counts:
     """Deletes the work files of every run that began before the request, and any model that one left unregistered."""
     store = S3Store(run.connections)
-    folders = store.subfolders(runs.WORK_FOLDER)
     with run.results.transaction() as transaction:
-        stale = folders - runs.resumable(transaction)
         log.info("Waiting for the running steps of the runs that were stopped, if there are any.")
-        runs.wait_for_steps(transaction, stale)
+        runs.wait_for_stopped(transaction)
+        # The folders are listed first, so that of a run that begins meanwhile is never taken for a stale one.
+        stale = store.subfolders(runs.WORK_FOLDER) - runs.resumable(transaction)
         unregistered = store.subfolders(registry.MODELS_FOLDER) & registry.unregistered_names(transaction)
     for key in stale:
         store.remove(f"{runs.WORK_FOLDER}/{key}")

@@ -7,6 +7,7 @@ import pytest
 
 from msc_lib.errors import MscError
 from msc_lib.sources.file_source import FileSource
+from msc_lib.sources.loading import load_samples
 from msc_lib.stack.airflow import embedded_connections
 from tests.stack.harness import until
 
@@ -92,3 +93,16 @@ def test_saved_values_reach_a_plain_run_and_an_incomplete_promotion_starts_none(
         stack.trigger("msc_promote", version="colorer-builtin")
     assert "version is empty" in stack.msc("run", "msc_promote", "-p", "reason=A test").stderr
     assert len(stack.runs("msc_promote")) == runs
+
+
+def test_forgetting_reaches_the_embedded_source_and_starts_an_annotation(stack, site):
+    load_samples(site.source_owner_url, 20)
+    [(patient,)] = site.source("SELECT min(subject_id) FROM mimiciii.noteevents")
+    earlier = len(stack.runs("msc_annotate"))
+
+    forgotten = stack.msc("run", "msc_forget", "-p", f"patient_id={patient}", "-p", "reason=A test")
+
+    assert "The patient is forgotten" in forgotten.stdout, forgotten.stderr
+    assert site.query("SELECT requested_by, is_complete FROM msc.forgotten_patients") == [("admin", True)]
+    assert site.source("SELECT * FROM mimiciii.noteevents WHERE subject_id = %s", patient) == []
+    until(lambda: stack.runs("msc_annotate")[earlier:])[0].succeed()

@@ -156,15 +156,6 @@ def test_note_text_reaches_no_log_xcom_error_or_message(stack, site, mails):
     assert refused.wait() == "failed"
     assert "violates check constraint" in refused.errors()["publish"]
 
-    # The Airflow of the embedded stack may delete from the embedded source, and then annotates again by itself.
-    site.query("ALTER TABLE msc_data.note_texts DROP CONSTRAINT note_texts_check")
-    patient, earlier = site.value("SELECT min(patient_id) FROM msc.notes"), len(stack.runs("msc_annotate"))
-    forgotten = stack.msc("run", "msc_forget", "-p", f"patient_id={patient}", "-p", "reason=A test")
-    assert "The patient is forgotten" in forgotten.stdout, forgotten.stderr
-    assert site.query("SELECT requested_by, is_complete FROM msc.forgotten_patients") == [("admin", True)]
-    assert site.source("SELECT * FROM mimiciii.noteevents WHERE subject_id = %s", patient) == []
-    until(lambda: stack.runs("msc_annotate")[earlier:])[0].succeed()
-
     logs = [path for path in stack.home.path.rglob("*.log") if "minio/" not in str(path)]
     assert {"postgres.log", "attempt=1.log"} <= {path.name for path in logs}
     assert [path for path in logs if MARKER.encode() in path.read_bytes().lower()] == []

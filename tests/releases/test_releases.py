@@ -144,3 +144,17 @@ def covers(new, old):
 def without_scores(spans):
     """Their last digit depends on the processor."""
     return [{name: value for name, value in span.items() if name != "score"} for span in spans]
+
+
+def test_a_patient_can_be_forgotten_from_released_results_and_their_models_are_named(site):
+    migrate(site.connections)
+    load_samples(site.source_owner_url, 1, mimic=4)
+    source, patient = site.query("SELECT source, patient_id FROM msc.notes WHERE source = 'mimic3' LIMIT 1")[0]
+    others = site.value("SELECT count(*) FROM msc.notes WHERE (source, patient_id) <> (%s, %s)", source, patient)
+
+    outcome = site.run("msc_forget", patient_id=patient, source=source, reason="A test.")["outcome"]
+
+    assert site.value("SELECT count(*) FROM msc.colored_notes") == others
+    assert site.value("SELECT sum(notes) FROM msc_data.note_counts") == others
+    trained = site.query("SELECT version FROM msc.model_versions WHERE preset <> 'builtin'")
+    assert {version in outcome.partition("no list of patients")[2] for (version,) in trained} == {True}

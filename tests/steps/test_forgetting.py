@@ -224,6 +224,7 @@ def test_it_waits_for_the_steps_in_progress_and_removes_what_they_leave(site):
     database, store, patient = results_database(site.connections), S3Store(site.connections), busiest(site)
     site.start("msc_train_sections", {})("extract")
     key = site.value("SELECT run_key FROM msc.runs WHERE state = 'running'")
+    store.remove("work")  # as any other run does when it ends, once this one is stopped
 
     def published_while_it_waits():
         until(lambda: site.query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"), 60)
