@@ -19,7 +19,8 @@ from msc_lib.text.tokens import Tokens, run_of
 from msc_lib.text.words import UNKNOWN, Words
 
 _SURE_TITLES = [*PERSONS_TITLES.split(), "mister"]
-_TITLES = Words.of([*_SURE_TITLES, *PERSONS_SHORT_TITLES.split(), "miss", "doctor"])  # the later need one capital
+_AMBIGUOUS_TITLES = [*PERSONS_SHORT_TITLES.split(), "miss", "doctor"]  # titles only with one capital
+_TITLES = Words.of([*_SURE_TITLES, *_AMBIGUOUS_TITLES])
 
 
 class SectionTokens(NamedTuple):
@@ -99,7 +100,7 @@ class ParsedNotes:
     def names(self) -> NDArray[np.intp]:
         """The tokens that follow a title, as in "Dr. Parkinson"."""
         tokens, listed = self.tokens, _TITLES.find(self.tokens.words)
-        title = (listed != UNKNOWN).take(tokens.word[:-1]).nonzero()[0]
+        title: NDArray[np.intp] = (listed != UNKNOWN).take(tokens.word[:-1]).nonzero()[0]
         if not len(title):
             return title
         name, capitals = title + 1, tokens.capitals[title]

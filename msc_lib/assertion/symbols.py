@@ -79,11 +79,10 @@ def _write_notes(
                 mention += 1
             in_mention = mention < len(first) and first[mention] <= token
             goes_on = in_mention and first[mention] < token
-            # `_write_marks` would be compiled again for narrower integers.
-            level = np.int64(boundary[token]) if token > bounds[note] else PAUSE
+            level = boundary[token] if token > bounds[note] else PAUSE
             is_plain = level == SPACE or (level == HYPHEN and start[token] == since + 1)  # "r/o" reads as "r o"
             if not is_plain and not goes_on:
-                count = _write_marks(text, table, marks, since, np.int64(start[token]), level, symbol, count)
+                count = _write_marks(text[: start[token]], table, marks, since, level, symbol, count)
                 if word[token] == rules.NUMBER and symbol[count - 1] == PERIOD:  # "1. Fever. 2. Chills."
                     symbol[count - 1] = LINE_END
             since, own = end[token], word[token]
@@ -98,7 +97,7 @@ def _write_notes(
                     continue
             symbol[count] = own
             count += 1
-        count = _write_marks(text, table, marks, since, len(text), PAUSE, symbol, count)
+        count = _write_marks(text, table, marks, since, PAUSE, symbol, count)
         symbol[count], symbol[count + 1] = PARAGRAPH_END, END_OF_NOTE
         count += 2
     return count
@@ -110,13 +109,12 @@ def _write_marks(
     table: NDArray[np.uint32],
     marks: NDArray[np.int16],
     since: int,
-    until: int,
-    level: int | np.int64,
+    level: int,
     symbol: NDArray[np.int16],
     count: int,
 ) -> int:
-    """Writes the marks between two tokens, with the end of a sentence in its place. Gives the new count."""
-    begin, ending, line_breaks, at = count, -1, 0, since
+    """Writes the marks from `since` on, with the end of a sentence in its place. Gives the new count."""
+    begin, ending, line_breaks, at, until = count, -1, 0, since, len(text)
     while at < until:
         code = text[at]
         entry = table[code]

@@ -12,6 +12,8 @@ _VECTOR_STEP = 32  # a compiled loop runs in vector instructions for each 32 num
 def linear(rows: Floats, weight: Floats, bias: Floats) -> Floats:
     """`rows @ weight + bias`."""
     outputs = len(bias)
+    if outputs == 1 and len(rows) > 1:  # turned round, the vector instructions run along the rows
+        return linear(weight.T, rows.T, bias.repeat(len(rows))).T
     padded_weight = np.zeros((len(weight), -(-outputs // _VECTOR_STEP) * _VECTOR_STEP), np.float32)
     padded_weight[:, :outputs] = weight
     result, sums = np.empty((len(rows), outputs), np.float32), np.empty(padded_weight.shape[1], np.float32)

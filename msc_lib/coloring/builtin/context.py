@@ -70,9 +70,8 @@ def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints, votes: ND
                 elif text.mark[crossed] == _COLON and weight < 1:
                     weight *= _PAST_A_LABEL
                 if tables.role[symbol[near]] & POINTS_TO_A_SITE:
-                    sites, vote = tables.sites[symbol[near]], weight / (distance + _HALF_DISTANCE)
-                    for site in range(len(votes)):
-                        votes[site] += sites[site] * vote
+                    for each in range(tables.site_bounds[symbol[near]], tables.site_bounds[symbol[near] + 1]):
+                        votes[tables.sites[each]] += weight / (distance + _HALF_DISTANCE)
         # Where the text is plainly about a site that has no code for this wording, a faint one does not count.
         best, most = UNKNOWN, _FEWEST_VOTES
         for site in range(len(votes)):

@@ -27,6 +27,7 @@ from msc_lib.icd.tabular import SIDES, codes_by_side
 from msc_lib.text.characters import fold
 from msc_lib.text.garbage import collector_paused
 from msc_lib.text.key_index import UNKNOWN
+from msc_lib.text.ragged import bounds_of
 from msc_lib.text.stop_list import STOP_LIST
 from msc_lib.text.words import ODD_MULTIPLIER
 
@@ -61,7 +62,8 @@ class Tables(NamedTuple):
     first_symbol: NDArray[np.int32]
     has_small_word: NDArray[np.bool_]
     senses: NDArray[np.int32]  # for an ambiguous word, how many of the entries after it are its senses
-    sites: NDArray[np.bool_]  # symbols x sites: whether the word points to the site
+    site_bounds: NDArray[np.int64]  # by symbol: its part of `sites`
+    sites: NDArray[np.int32]  # that the words point to
     sited_row: NDArray[np.int32]  # by entry: for a wording that names no site, its row of `sited_entry`, or UNKNOWN
     sited_entry: NDArray[np.int32]  # rows x sites: the entry that it becomes there, or UNKNOWN
     cue_keys: NDArray[np.uint64]  # ascending: see `cue_key`
@@ -264,7 +266,8 @@ class _Builder:
             first_symbol=np.array(first_symbols, np.int32),
             has_small_word=np.array(have_small_words),
             senses=np.array(senses, np.int32),
-            sites=sites,
+            site_bounds=bounds_of(sites.sum(axis=1)),
+            sites=sites.nonzero()[1].astype(np.int32),
             sited_row=sited_row,
             sited_entry=np.array(list(self._sited.values()), np.int32),
             cue_keys=np.sort(cue_key(*np.array(list(self._cues)).T)),

@@ -40,7 +40,7 @@ class Matcher:
             choose_senses(tables.senses, self._index.cues, text, at, end, sense, doubtful[at], cues)
             entry[ambiguous] = sense
             first, after, entry = (column[entry != UNKNOWN] for column in (first, after, entry))
-        choose_sites(tables, text, first, entry, np.empty(tables.sites.shape[1]))
+        choose_sites(tables, text, first, entry, np.empty(tables.sited_entry.shape[1]))
         side = np.zeros(len(first), np.int8)
         take_in_sides(tables.role, tables.side, symbol, notes.boundary, first, after, side)
 

@@ -105,7 +105,7 @@ def _best_problems(
                     break
             has_preposition |= its_role & PREPOSITION > 0
             may_share_a_problem = may_hold(pairs, symbol_key[symbol[start]] + symbol_key[symbol[last]])
-            if not may_share_a_problem & (its_role & NAMES_A_PROBLEM > 0):
+            if not (may_share_a_problem and its_role & NAMES_A_PROBLEM):
                 if its_role & MAY_BE_SKIPPED:
                     continue
                 break

@@ -90,21 +90,13 @@ class ForwardPass:
         # Most tokens are far from any evidence, and keep a negligible logit.
         has_evidence = (features[:, -1] >= settings.least_evidence * EVIDENCE_SCALE).take(tokens.word)
         at = (_within_reach(has_evidence, tokens.boundary) | (tokens.name_chapter >= 0)).nonzero()[0]
-        rows, windows = self._word_rows(evidence, features), tokens.windows(at, padding=len(words))
-        logits = np.empty((len(at), CHAPTER_COUNT), np.float32)
-        hidden, shares = np.empty(HIDDEN, np.float32), np.empty(WINDOW + 1, np.float32)
-        _phrase_stage(self._phrase_weights, rows, windows, tokens.boundary_pairs(at), hidden, shares, logits)
+        logits = self._phrase_logits(self._word_rows(evidence, features), tokens, at)
         chapter, logit = np.zeros(len(tokens.word), np.int8), np.full(len(tokens.word), _NEGLIGIBLE, np.float32)
         _choose_chapters(logits, at, tokens.name_chapter, chapter, logit)
 
-        topic, sharpness = (
-            np.zeros((len(tokens.note_bounds) - 1, CHAPTER_COUNT), np.float32),
-            settings.pooling_sharpness,
-        )
+        pooled = self._note_logits(logits, tokens, at)
+        topic = np.zeros_like(pooled)
         _mean_topics(topics.copy(), tokens, settings.topic_prior_words, topic)
-        sums = np.full(topic.shape, np.exp(sharpness * FLOOR))
-        _note_stage(logits, at, tokens, self._negation_cost, sharpness, sums)
-        pooled = (np.log(sums) / sharpness).astype(np.float32)
         return Logits(chapter, logit, pooled, topic, features[:-1, TITLE_SHARE] / np.float32(2))
 
     def _word_stage(self, words: Words) -> Floats:
@@ -119,6 +111,20 @@ class ForwardPass:
         hidden = linear(features, self._hidden_weight, np.zeros(WINDOW * HIDDEN, np.float32))
         least_change = np.where(features[:, TITLE_SHARE] > WHOLE_TITLE, -self._settings.most_lowering, -np.inf)
         return _WordRows(evidence.copy(), hidden.reshape(-1, WINDOW, HIDDEN), least_change.astype(np.float32))
+
+    def _phrase_logits(self, rows: _WordRows, tokens: NetworkInput, at: NDArray[np.intp]) -> Floats:
+        """The tokens `at` x chapters."""
+        windows, logits = tokens.windows(at, len(rows.evidence) - 1), np.empty((len(at), CHAPTER_COUNT), np.float32)
+        hidden, shares = np.empty(HIDDEN, np.float32), np.empty(WINDOW + 1, np.float32)
+        _phrase_stage(self._phrase_weights, rows, windows, tokens.boundary_pairs(at), hidden, shares, logits)
+        return logits
+
+    def _note_logits(self, logits: Floats, tokens: NetworkInput, at: NDArray[np.intp]) -> Floats:
+        """Notes x chapters: the log-sum-exp of their tokens' logits."""
+        sharpness = self._settings.pooling_sharpness
+        sums = np.full((len(tokens.note_bounds) - 1, CHAPTER_COUNT), np.exp(sharpness * FLOOR))
+        _note_stage(logits, at, tokens, self._negation_cost, sharpness, sums)
+        return np.asarray(np.log(sums) / sharpness, np.float32)
 
 
 def _within_reach(chosen: NDArray[np.bool_], boundary: NDArray[np.uint8]) -> NDArray[np.bool_]:
