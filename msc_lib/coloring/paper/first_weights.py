@@ -33,7 +33,7 @@ def set_first_weights(network: PaperNetwork) -> None:
         gru.get_parameter("weight_hh_l0")[update, chapter] += _KEEPING_WHEN_HIGH
         gru.get_parameter("weight_ih_l0")[new, chapter] += 2 / FULL_EVIDENCE
         network.word_output.weight[chapter, side * WORD_UNITS + chapter] += 2
-    network.word_output.bias -= 1
+    network.word_output.bias.sub_(1)
 
     # A phrase unit averages its five words, and remembers little. With 10 units a side, the two sides share the work.
     sides = zip((network.phrase_gru.ahead, network.phrase_gru.behind), chapter.chunk(2), strict=True)
@@ -44,4 +44,4 @@ def set_first_weights(network: PaperNetwork) -> None:
         gru.get_parameter("weight_ih_l0").unflatten(1, (WINDOW, CHAPTER_COUNT))[new, :, own] += 0.5
         gru.get_parameter("bias_ih_l0")[new] -= 0.25 * WINDOW  # so that five words at one half add up to 0
         network.phrase_output.weight[own, side * PHRASE_UNITS + unit] += 3
-    network.phrase_output.bias -= 1
+    network.phrase_output.bias.sub_(1)
