@@ -16,6 +16,8 @@ from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import LIST
 from msc_lib.text.ragged import spread
 from msc_lib.text.stop_words import is_content
+from msc_lib.text.word_memo import WordMemo
+from msc_lib.text.words import Words
 
 _SURE = 1.0  # the evidence that labels a sentence
 _LINE_OF_A_LIST = 0.25  # an unknown drug alone on such a line says little against any chapter
@@ -33,7 +35,8 @@ class _Tally(NamedTuple):
 
 def learn_site_words(finder: PassageFinder, batches: Iterable[tuple[Found, NDArray[np.int64]]]) -> SiteWords:
     """Each batch comes with the patient of each note. A patient counts once, however often a text is copied forward."""
-    tallies = [_tally(finder, found, patient) for found, patient in batches]
+    may_be_cue = WordMemo(_may_be_cue)
+    tallies = [_tally(finder, found, patient, may_be_cue) for found, patient in batches]
     total = _summed(_Tally(*map(np.concatenate, zip(*tallies, strict=True))))
     usual = total.chapters.sum(axis=0) / (total.patients.sum() + _DOUBT)
     purity = (total.chapters / (total.patients[:, None] + _DOUBT) - usual) / (1 - usual)
@@ -41,14 +44,14 @@ def learn_site_words(finder: PassageFinder, batches: Iterable[tuple[Found, NDArr
     return SiteWords(total.word_hash[kept], purity[kept].argmax(axis=1).astype(np.int8))
 
 
-def _tally(finder: PassageFinder, found: Found, patient: NDArray[np.int64]) -> _Tally:
+def _tally(finder: PassageFinder, found: Found, patient: NDArray[np.int64], may_be_cue: WordMemo[np.bool_]) -> _Tally:
     notes, (sentences, reading) = found.notes, finder.read(found)
     evidence = np.maximum(reading.evidence, reading.headers[reading.outline.section])
     labels = evidence[:, : len(CHAPTERS)] >= _SURE
     in_list = reading.outline.kind[reading.outline.section] == LIST
     weight = np.where(in_list & ~labels.any(axis=1), _LINE_OF_A_LIST, 1)
 
-    token = np.flatnonzero(_is_unknown(found))
+    token = np.flatnonzero(_is_unknown(found, may_be_cue(notes.tokens.words)))
     sentence = np.searchsorted(sentences.first, token, side="right") - 1
     word = notes.tokens.word[token]
     pair = np.unique(patient, return_inverse=True)[1][notes.note[token]] << 32 | word
@@ -57,18 +60,18 @@ def _tally(finder: PassageFinder, found: Found, patient: NDArray[np.int64]) -> _
     return _summed(_Tally(notes.tokens.words.hashes[word], share, labels[sentence] * share[:, None]))
 
 
-def _is_unknown(found: Found) -> NDArray[np.bool_]:
-    """For each token, whether it could be a cue, and is part of no cue or segment yet."""
-    words, cues = found.notes.tokens.words, cue_words().find(found.notes, found.notes.is_name)
+def _may_be_cue(words: Words) -> NDArray[np.bool_]:
     # The vocabulary's own words, such as "lower" and "borderline", go with one chapter only in a site's templates.
     known = load_dictionary().symbols
-    may_be_cue = is_content(words) & np.array(
-        [
-            len(each) >= _SHORTEST_WORD and each[0].isalpha() and not known_spelling(each, known)
-            for each in words.strings
-        ],
-        np.bool_,
-    )
+    is_new = [
+        len(each) >= _SHORTEST_WORD and each[0].isalpha() and not known_spelling(each, known) for each in words.strings
+    ]
+    return np.asarray(is_content(words) & np.array(is_new, np.bool_))
+
+
+def _is_unknown(found: Found, may_be_cue: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each token, whether its word may be a cue, and it is part of no cue or segment yet."""
+    cues = cue_words().find(found.notes, found.notes.is_name)
     unknown = may_be_cue[found.notes.tokens.word] & ~found.notes.is_name
     unknown[found.mentions.tokens()] = unknown[spread(cues.first, cues.after)[0]] = False
     return np.asarray(unknown)

@@ -86,7 +86,11 @@ def _likely_links(
     columns = []
     for code, admissions in enumerate(np.split(by_code.indices.astype(np.int32), by_code.indptr[1:-1])):
         wording, count = _count(admissions, bounds, wordings, scratch)
-        prior, precision = prior_of(code, wording), count / using[wording]
+        prior = prior_of(code, wording)
+        # Most of an admission's wordings are rare and unlike the code's names, so they go before the dearer tests.
+        possible = np.flatnonzero((count >= settings.least_admissions) | (prior > settings.weak_prior))
+        wording, count, prior = wording[possible], count[possible], prior[possible]
+        precision = count / using[wording]
         chance = settings.least_lift * len(admissions) / present.shape[0]
         by_counts = (count >= settings.least_admissions) & (precision > max(chance, settings.least_precision))
         kept = np.flatnonzero(

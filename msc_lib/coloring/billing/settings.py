@@ -32,7 +32,7 @@ class BillingSettings(NamedTuple):
     least_translation: float = 0.25  # the least share of a word that stands for a word of a title
     # The classifier
     folds: int = 8
-    most_candidates: int = 100_000  # pairs of a note and a code to learn from
+    most_candidates: int = 50_000  # pairs of a note and a code to learn from
     hidden_units: int = 32
     weight_decay: float = 0.03
     learning_rate: float = 0.003

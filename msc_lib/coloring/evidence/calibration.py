@@ -10,6 +10,7 @@ from msc_lib.coloring.linear import sigmoid
 from msc_lib.coloring.settings import CalibrationSettings
 
 _THRESHOLDS = np.arange(0.25, 0.51, 0.01)
+_BIN = 0.01  # logits
 
 
 @dataclass(frozen=True)
@@ -44,23 +45,34 @@ def fit_scale(
     from scipy.special import expit
 
     priors = np.append([settings.slope_prior, settings.offset_prior], np.full(CHAPTER_COUNT, settings.chapter_prior))
+    logit, chapter, truth, count = _binned(logit, chapter, truth)
     start = np.append(1.0, np.zeros(1 + CHAPTER_COUNT))
 
     def penalized_loss(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         scaled = values[0] * logit + (values[1] + values[2:])[chapter]
-        error, pull = expit(scaled) - truth, priors * (values - start)
+        error, pull = count * expit(scaled) - truth, priors * (values - start)
         gradient = np.append([error @ logit, error.sum()], np.bincount(chapter, error, CHAPTER_COUNT))
-        return float((np.logaddexp(0, scaled) - truth * scaled).sum() + pull @ (values - start) / 2), gradient + pull
+        return float(count @ np.logaddexp(0, scaled) - truth @ scaled + pull @ (values - start) / 2), gradient + pull
 
     bounds = [(settings.lowest_slope, settings.highest_slope), *[(None, None)] * (len(start) - 1)]
     fit = minimize(penalized_loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
     slope, offsets = float(fit.x[0]), fit.x[1] + fit.x[2:]
-    threshold = _best_threshold(expit(slope * logit + offsets[chapter]), float(truth.sum()))
+    threshold = _best_threshold(expit(slope * logit + offsets[chapter]), count, float(truth.sum()))
     cutoffs = np.clip((np.log(threshold / (1 - threshold)) - offsets) / slope, *limits)
     return Scale(slope, offsets.tolist(), cutoffs.tolist()), float(fit.fun)
 
 
-def _best_threshold(chances: NDArray[np.float64], positives: float) -> float:
+def _binned(
+    logit: NDArray[np.floating], chapter: NDArray[np.integer], truth: NDArray[np.floating]
+) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64], NDArray[np.intp]]:
+    """One row for a chapter's nearly equal logits, of which there may be a million: their mean, truth and number."""
+    keys = np.rint(logit / _BIN).astype(np.int64) * CHAPTER_COUNT + chapter
+    keys, row, count = np.unique(keys, return_inverse=True, return_counts=True)
+    logits, truths = (np.bincount(row, each).astype(np.float64) for each in (logit, truth))
+    return logits / count, keys % CHAPTER_COUNT, truths, count
+
+
+def _best_threshold(chances: NDArray[np.float64], count: NDArray[np.intp], positives: float) -> float:
     """The one with the best expected F1, which is steadier than the F1 observed on a small sample."""
-    chosen = (chances[chances >= threshold] for threshold in _THRESHOLDS)
-    return float(_THRESHOLDS[np.argmax([each.sum() / max(len(each) + positives, 1) for each in chosen])])
+    chosen = (count * (chances >= threshold) for threshold in _THRESHOLDS)
+    return float(_THRESHOLDS[np.argmax([each @ chances / max(each.sum() + positives, 1) for each in chosen])])
