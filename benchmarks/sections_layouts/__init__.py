@@ -2,7 +2,8 @@
 
 `%% Category` opens a note, and «Header=topic» marks a top-level header, with no topic where it is open to doubt. As in
 the corpora's scorer, a marked header may be found at any level, and any other top-level header is an error.
-Work on the finder with `tuning.txt` in view. `held_out.txt` is for totals only.
+A note's title, a form's fields and the systems under `O:` are not marked. Work on the finder with `tuning.txt`
+in view. `held_out.txt` is for totals only.
 """
 
 import re

@@ -24,7 +24,7 @@ def test_a_layout_gives_its_marked_headers(labeler, layout, line_end):
         "We sat down with her and her husband for an hour and went over the\nplan\nthat they had proposed.",
         "«Allergies=allergies»:\nAnesthesia\n\n«Plan=plan»:\nRest.",
         "«resp=physical_exam»; lungs clear.\n\n«gu=physical_exam»; good output.\n\n«plan=plan»; walk.",
-        "«NEURO=physical_exam»~SEDATED.\n«CARDIAC=physical_exam»=A PACED.",
+        "«NEURO=physical_exam»~SEDATED.\n«CARDIAC=physical_exam»=A PACED.\n«RESP=physical_exam».....CLEAR.",
         "«INDICATION=indications»:\nPE? abscess?",
         "SICU NURSING NOTE\n«PLAN=plan»\nRest.",
         "Q: Does it hurt?\nA: Yes.",

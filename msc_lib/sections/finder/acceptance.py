@@ -33,12 +33,11 @@ from msc_lib.sections.finder.lines import (
     has_words,
     line_end,
     next_colon,
-    read_markup,
 )
 from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON, END_DASH, END_LINE, LOWER, TITLE
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER, TOPIC_NAMES
-from msc_lib.text.characters import FOLDED, Text, is_digit
+from msc_lib.text.characters import AFTER_ITEM_NUMBER, FOLDED, Text, is_digit
 from msc_lib.text.compiled import njit
 
 # A candidate's style beside the note's main one. SIMILAR differs only in spacing, or is no less prominent.
@@ -153,8 +152,7 @@ def _refusal(text: Text, row: np.void, main: Style, following: int, before_secti
     is_like_title = role == FIELD or (role == SECTION and row["topic"] == OTHER)  # `SICU NURSING NOTE`
     if is_first and (is_bare_title or (is_like_title and value == 0)):
         return Refusal.TITLE_OF_THE_NOTE
-    is_number_below = 0 < below_end - below < _LONGEST_VALUE and is_digit(text.classes[below])
-    if is_plain_label and is_number_below and read_markup(text, below, below_end)[0] != NUMBER:
+    if is_plain_label and _is_measurement(text, below, below_end):
         return Refusal.LABEL_OF_A_VALUE
     # `TOTAL RECORDING TIME: 7 hours` is a section where it stands between others, and is set as they are.
     is_mere_value = is_short and (is_first or row["case"] != CAPS)
@@ -172,6 +170,16 @@ def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
         return note_end, note_end
     start = after_blanks(text, after_line_break(text, row["line_end"], note_end), note_end)
     return start, line_end(text, start, min(start + _LONGEST_VALUE, note_end))
+
+
+@njit(cache=True, nogil=True)
+def _is_measurement(text: Text, start: int, end: int) -> bool:
+    """A short line that opens with a number, as `4.2 mEq/L` does, and not with a list's `1.` or `1)`."""
+    at = start
+    while at < end and is_digit(text.classes[at]):
+        at += 1
+    is_item = at + 1 < end and text.codes[at] in AFTER_ITEM_NUMBER and not is_digit(text.classes[at + 1])
+    return at > start and end - start < _LONGEST_VALUE and not is_item
 
 
 @njit(cache=True, nogil=True)

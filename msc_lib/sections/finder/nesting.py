@@ -73,6 +73,14 @@ def _is_part(row: np.void) -> bool:
 
 
 @njit(cache=True, nogil=True)
+def _is_peer(row: np.void, top_row: np.void) -> bool:
+    """Two known headers in capitals, each alone on its line, are of one rank even with no blank line between them."""
+    are_alone = row["content"] == row["line_end"] and top_row["content"] == top_row["line_end"]
+    are_in_capitals = row["case"] == top_row["case"] == CAPS
+    return bool(are_alone and are_in_capitals and row["style"] != WEAKER) and is_known_section(row)
+
+
+@njit(cache=True, nogil=True)
 def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
     """A problem or a day in an assessment, a plan or a hospital course, even when it is set like the main headers."""
     if top.topic not in _DISCUSSIONS or top.is_part:
@@ -124,7 +132,7 @@ def _is_next_heading(rows: NDArray[np.void], index: int, top_row: np.void, top: 
 
 @njit(cache=True, nogil=True)
 def _is_enclosed(row: np.void, top_row: np.void, main: Style) -> bool:
-    """Whether the note's plan keeps it within the open section, however it is set."""
+    """Whether the note's form or SOAP layout keeps it within the open section, however it is set."""
     if row["corrected"]:
         return False
     if top_row["heading_of"]:  # only the form's next heading ends this one
@@ -208,11 +216,10 @@ def _nest_note(
             under_letter = main.is_soap and is_soap_letter(top_row) and not is_soap_letter(row)
             if in_block or (under_letter and not row["after_blank"]):
                 style = WEAKER
-            is_peer = is_known_section(row) and row["after_blank"] == top_row["after_blank"]
             so_far = OpenSection(
                 topic=top_row["topic"],
                 number=tops - 1,
-                style=top_row["style"] if is_peer else top_style,
+                style=row["style"] if not is_empty and _is_peer(row, top_row) else top_style,
                 is_part=among_parts and not top_was_empty,
                 is_empty=is_empty,
                 has_subsections=last != top,
@@ -228,7 +235,8 @@ def _nest_note(
                 placement = PARENTS_TOPIC if _is_part(row) or so_far.holds[row["topic"]] == ALWAYS else OWN_TOPIC
             parent = ABSENT if placement == TOP_LEVEL else top
         inner_holds_parts = inner != ABSENT and lexicon.holds[found[inner]["topic"], PARTS] == ALWAYS
-        if inner_holds_parts and not main.repeats_soap and _is_part(row) and (row["entry"] != ABSENT or style != MAIN):
+        inner_holds_parts &= not (main.repeats_soap or row["heading_of"])
+        if inner_holds_parts and _is_part(row) and (row["entry"] != ABSENT or style != MAIN):
             placement, parent = PARENTS_TOPIC, inner
 
         if last != ABSENT and last != parent:

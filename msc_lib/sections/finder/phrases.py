@@ -75,7 +75,7 @@ def _read_gap(text: Text, start: int, stop: int) -> tuple[int, int]:
             continue
         if code == chars.MINUS:
             ending = max(ending, END_DASH if spaced or at > start else END_HYPHEN)
-        elif code in _DASHES:
+        elif code in _DASHES or (code == chars.DOT and not spaced and codes[at + 1] == chars.DOT):  # `CV.....SR`
             ending = END_DASH
         elif classes[at] == BLANK:
             blanks += 2 if code == chars.TAB else 1
