@@ -12,7 +12,9 @@ from msc_lib.sections.topics import TOPIC_NAMES
 def dataset(contents, topics, **params):
     blanks, zeros = [""] * len(topics), np.zeros(len(topics), np.int16)
     return Dataset(
-        Examples(["note"] * len(topics), contents, blanks, zeros, zeros, topics), TOPIC_NAMES, SectionParams(**params)
+        Examples(["note"] * len(topics), contents, blanks, zeros, zeros, topics),
+        TOPIC_NAMES,
+        SectionParams("paper", **params),
     )
 
 

@@ -7,7 +7,8 @@ from msc_lib.errors import MscError
 from msc_lib.models.gate import CURRENT, headline, objections
 from msc_lib.sections.paper.comparison import VARIANTS
 from msc_lib.sections.params import SectionParams
-from msc_lib.sections.serving import open_held_out_labeler, open_labeler
+from msc_lib.sections.serving import open_held_out_labeler, open_labeler, stored_table
+from msc_lib.sections.table import Role
 from msc_lib.sections.topics import TOPIC_NAMES
 from msc_lib.steps.extracted import NOTES_FOLDER
 from msc_lib.steps.sections.files import sample_notes
@@ -29,7 +30,8 @@ CORRECTIONS = {
 @pytest.fixture(scope="module", params=["default", "paper"])
 def run(request, tmp_path_factory):
     work = extracted(tmp_path_factory.mktemp(request.param), CORRECTIONS)
-    params = SectionParams(preset=request.param, content_features=300, combined_features=300)
+    few_features = {"content_features": 300, "combined_features": 300} if request.param == "paper" else {}
+    params = SectionParams(preset=request.param, **few_features)
     return work, params, trained(work, params)
 
 
@@ -77,11 +79,9 @@ def test_only_the_paper_preset_reports_the_six_models_and_their_ngrams(run):
 
 def test_a_small_corpus_still_teaches_every_topic():
     labeler = open_labeler(default_model())
-    typical = {
-        entry["topics"][0]: max(entry["headers"], key=len)
-        for entry in default_model().config["table"]
-        if entry["role"] == 1 and len(entry["topics"]) == 1
-    }
+    entries = stored_table(default_model()).entries
+    longest_last = sorted(entries, key=len)
+    typical = {entries[header].certain_topic: header for header in longest_last if entries[header].role == Role.SECTION}
     misspelled = [f"{typical[topic]}x" for topic in TOPIC_NAMES]
     assert labeler.classifier.header_scores(misspelled).argmax(axis=1).tolist() == list(range(len(TOPIC_NAMES)))
 
