@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from urllib.parse import quote
 
 import httpx
 
@@ -13,9 +14,11 @@ from msc_lib.postgres.database import Database, Transaction, results_database
 from msc_lib.stack.access import Access
 from msc_lib.stack.airflow_client import AirflowClient
 from msc_lib.stack.home import Home
+from msc_lib.viewer.addresses import to_path
 
 MANUAL = Path(__file__).parents[1] / "docs" / "result-tables.md"
 REPEATS = 5
+HTML = "SELECT html FROM msc.colored_notes WHERE patient_id = (SELECT min(patient_id) FROM msc.notes)"
 
 
 def documented_queries() -> dict[str, str]:
@@ -26,8 +29,11 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
     """Each page's path, and its form if it is posted. The cases are the extremes of the corpus."""
     note = transaction.row("SELECT * FROM msc.notes ORDER BY characters DESC LIMIT 1")
     admission = transaction.row(
-        "SELECT hadm_id, mimic FROM msc.notes WHERE hadm_id IS NOT NULL GROUP BY 1, 2 ORDER BY count(*) DESC LIMIT 1"
+        """SELECT source, patient_id, encounter_id FROM msc.notes
+           GROUP BY 1, 2, 3 ORDER BY count(encounter_id) DESC LIMIT 1"""
     )
+    stay = f"admissions/{admission.source}/{to_path(admission.encounter_id or '')}"
+    code = transaction.value("SELECT icd_category FROM msc.patient_problems GROUP BY 1 ORDER BY count(*) DESC LIMIT 1")
     by_size = "SELECT {0} FROM msc.chapter_share_by_category GROUP BY 1 ORDER BY sum(segments) DESC"
     chapters = [row.chapter for row in transaction.rows(by_size.format("chapter"))]
     categories = [row.category for row in transaction.rows(by_size.format("category"))]
@@ -36,10 +42,10 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
     text = transaction.value("SELECT text FROM msc.colored_notes WHERE note_id = %(id)s", id=note.note_id)
     return {
         "Notes, first page": ("", None),
-        "Notes, last page": (f"?after={late or ''}", None),
+        "Notes, last page": (f"?after={quote(late or '')}", None),
         "Notes by id": ("", {"note": note.note_id}),
-        "Notes by patient": ("", {"patient": note.subject_id}),
-        "Notes by admission": ("", {"admission": admission.hadm_id}),
+        "Notes by patient": ("", {"patient": note.patient_id}),
+        "Notes by admission": ("", {"admission": admission.encounter_id}),
         "Notes by category": ("", {"category": categories[0]}),
         "Notes by the commonest chapter": ("", {"chapter": chapters[0]}),
         "Notes by the rarest chapter": ("", {"chapter": chapters[-1]}),
@@ -47,16 +53,20 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
         "Notes by the commonest keyword": ("", {"keyword": words[0]}),
         "Notes by the 150th keyword": ("", {"keyword": words[:150][-1]}),
         "Notes by the rarest keyword": ("", {"keyword": words[-1]}),
+        "Notes by the commonest code": ("", {"keyword": code}),
+        "Notes by two common keywords": ("", {"keyword": f"{words[0]} and {words[1]}"}),
         "Notes by a keyword and a category": ("", {"keyword": words[0], "category": categories[-1]}),
-        "The longest note, in focus": (f"notes/{note.note_id}?focus={chapters[0]}", None),
-        "The longest admission": (f"admissions/{admission.mimic}/{admission.hadm_id}", None),
-        "The longest admission, in focus": (
-            f"admissions/{admission.mimic}/{admission.hadm_id}?focus={chapters[0]}",
-            None,
-        ),
+        "The longest note, in focus": (f"notes/{to_path(note.note_id)}?focus={chapters[0]}", None),
+        "The longest admission": (stay, None),
+        "The longest admission, in focus": (f"{stay}?focus={chapters[0]}", None),
+        "Its digest": (f"{stay}/digest?focus={chapters[0]}", None),
+        "Its problem list": (f"{stay}/problems", None),
+        "Its patient": (f"patients/{admission.source}/{to_path(admission.patient_id)}", None),
         "Keywords": ("keywords", None),
         "Keywords of a chapter": (f"keywords/{chapters[0]}", None),
         "Pasting a note": ("paste", {"text": text[:20_000]}),
+        "Corrections": ("corrections", None),
+        "A correction's preview": ("corrections/preview", {"wording": words[:150][-1], "gives": "nothing"}),
         "Unknown headers": ("headers", None),
         "Models": ("models", None),
         "A model's report": (f"models/{note.colorer_version}", None),
@@ -93,7 +103,8 @@ def time_results(access: Access) -> None:
         requests = page_requests(transaction)
     print(f"{notes:,} notes, {segments:,} segments")
     print_times("Page", {name: partial(open_page, http, *request) for name, request in requests.items()})
-    print_times("Query", {name: partial(run_query, database, query) for name, query in documented_queries().items()})
+    queries = documented_queries() | {"A patient's notes as HTML": HTML}
+    print_times("Query", {name: partial(run_query, database, query) for name, query in queries.items()})
 
 
 if __name__ == "__main__":

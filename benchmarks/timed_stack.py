@@ -13,8 +13,6 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from benchmarks.corpus import write_dense_corpus
 from msc_lib.postgres.database import results_database
 from msc_lib.stack.access import SOURCE
@@ -30,6 +28,9 @@ class Timing:
     seconds: float
     step_seconds: dict[str, float]
     peak_bytes: int  # of the largest task
+
+    def by_step(self) -> str:
+        return ", ".join(f"{step} {seconds:.1f}" for step, seconds in self.step_seconds.items())
 
 
 class TimedStack:
@@ -70,23 +71,6 @@ class TimedStack:
     def train(self, kind: str, **params: object) -> Timing:
         """The model waits for approval, so that no annotation starts beside the next timing."""
         return self.run(f"msc_train_{kind}", require_approval=True, **params)
-
-    @contextmanager
-    def on_one_core(self) -> Iterator[None]:
-        cores = os.sched_getaffinity(0)
-        try:
-            self._hold_to({min(cores)})
-            yield
-        finally:
-            self._hold_to(cores)
-
-    def _hold_to(self, cores: set[int]) -> None:
-        """Every thread of this process and of the services. What they start inherits it."""
-        services = (process for service in self.servers.services for process in service.processes.all())
-        for process in (psutil.Process(), *services):
-            with suppress(psutil.NoSuchProcess, ProcessLookupError):
-                for thread in process.threads():
-                    os.sched_setaffinity(thread.id, cores)
 
     def approve_models(self) -> None:
         for version in self.value("SELECT array_agg(version) FROM msc.model_versions WHERE preset <> 'builtin'"):

@@ -16,11 +16,12 @@ from msc_lib.postgres.database import Database, Transaction, sql_file
 
 log = logging.getLogger(__name__)
 
-_LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "problem_counts", "keywords")
+_LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
 _MANY_ROWS_A_NOTE = ("segment_spans", "note_sections", "note_chapters", "note_codes")
 BY_NOTE = (*_MANY_ROWS_A_NOTE, "notes", "note_texts", "passage_lists")
-PARTITIONED = (*BY_NOTE, "segment_labels")
-# Each row that ANALYZE samples costs a page of text, and a small sample is enough for a unique key.
+WRITTEN_BY_SHARDS = (*BY_NOTE, "segment_labels")
+PARTITIONED = (*WRITTEN_BY_SHARDS, "problem_counts")
+# These tables are wide and are read only by their key, for which a small sample is enough.
 _ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
 _ANALYZE = "SET LOCAL default_statistics_target = 30; ANALYZE {}"
 # A note's rows lie together, so a sample would put them at thousands a note, and joins would be planned as scans.
@@ -112,7 +113,7 @@ def attach(transaction: Transaction, table: str, generation: int) -> None:
             SQL("ALTER TABLE {} ATTACH PARTITION {} FOR VALUES IN ({})").format(parent, child, Literal(generation))
         )
     # Autovacuum never analyzes a partitioned table, and users' joins are planned from its statistics.
-    transaction.run(SQL(_ANALYZE_KEYS if table == "note_texts" else _ANALYZE).format(parent))
+    transaction.run(SQL(_ANALYZE_KEYS if table in ("note_texts", "passage_lists") else _ANALYZE).format(parent))
 
 
 def delete_notes(transaction: Transaction, generation: int, note_ids: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results.source_check import NoteChanges
 from msc_lib.sources.database_source import DatabaseSource
-from msc_lib.sources.source import NO_NOTES
+from msc_lib.sources.source import NO_NOTES, REPEAT_REMEDY
 
 # What a shard is told of each of its notes, so that it can tell when the source has changed one since.
 PENDING = pa.schema(
@@ -47,8 +47,7 @@ class Inventory:
             "SELECT note_id FROM inventory GROUP BY 1 HAVING count(*) > 1 OR note_id IS NULL"
         ):
             raise MscError(
-                f"The note id {repeated.note_id} is in the source more than once, or missing. "
-                "Was a file loaded twice? Give each note an id of its own."
+                f"The note id {repeated.note_id} is in the source more than once, or missing. {REPEAT_REMEDY}"
             )
 
     def count_gone(self, generation: int | None) -> int:

@@ -25,7 +25,14 @@ from msc_lib.code_version import results_version
 from msc_lib.postgres.database import Transaction, sql_file
 from msc_lib.results import summaries, term_corrections
 from msc_lib.results.billing import replace_billing
-from msc_lib.results.generations import PARTITIONED, Generation, delete_notes, drop_generation, partition, partitions
+from msc_lib.results.generations import (
+    WRITTEN_BY_SHARDS,
+    Generation,
+    delete_notes,
+    drop_generation,
+    partition,
+    partitions,
+)
 
 # A run that annotates no note can still change these two views, as with a new `keyword_min_patients`. Their checksums
 # before and after publishing tell whether it did, so that it does not report "up to date already".
@@ -149,7 +156,7 @@ def _update_notes(transaction: Transaction, generation: int, changes: int | None
         summaries.subtract_patients(transaction, generation, patient_ids)
         delete_notes(transaction, generation, [row.note_id for row in outdated])
         if changes:
-            for table in PARTITIONED:
+            for table in WRITTEN_BY_SHARDS:
                 _copy_rows(transaction, table, changes, generation)
         summaries.add_patients(transaction, generation, patient_ids)
     transaction.run("DELETE FROM msc_data.outdated_notes WHERE generation = %(generation)s", generation=generation)

@@ -9,7 +9,7 @@ from psycopg2 import sql
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.icd.descriptions import in_descriptions
 from msc_lib.postgres.database import Transaction, sql_file
-from msc_lib.results.generations import partitions
+from msc_lib.results.generations import PARTITIONED, attach, partition, partitions
 
 # Each file of sql/summaries, slowest first, with the tables that it fills. A row goes when the named count falls to 0.
 # A table with no count has rows of single patients, which are deleted and not subtracted.
@@ -23,12 +23,20 @@ SUMMARIES: dict[str, dict[str, str | None]] = {
     "note_counts": {"note_counts": "notes", "admissions": "notes"},
 }
 _KEYWORDS_PER_CHAPTER = 1000
+_NOTES_AT_ONCE = 25_000
 
 
 def summarize_all(transaction: Transaction, summary: str, generation: int) -> None:
     for table in SUMMARIES[summary]:
         _delete(transaction, table, generation, sql.SQL("true"))
-    _add(transaction, summary, generation, 1, None)
+    if summary not in PARTITIONED:
+        _add(transaction, summary, generation, 1, None)
+        return
+    # It has millions of rows. Some patients at a time, its sorts fit in memory, and it is indexed only once it is full.
+    groups = sql_file("results/patient_groups").format(notes=partition("notes", generation))
+    for row in transaction.rows(groups, notes=_NOTES_AT_ONCE):
+        _add(transaction, summary, generation, 1, row.patient_ids)
+    attach(transaction, summary, generation)
 
 
 def add_patients(transaction: Transaction, generation: int, patient_ids: Sequence[str]) -> None:

@@ -233,14 +233,16 @@ FROM msc_data.note_texts t;
 -- Views --------------------------------------------------------------------------------------------------------
 -- Each is replaced in place, with its new columns last, so that its grants and the views of users stay.
 
+-- With no join, min(patient_id) and the like can be read from an index.
 CREATE OR REPLACE VIEW msc.notes AS
 SELECT n.note_id, CASE WHEN n.source <> 'mimic4' THEN msc_data.number_of(n.note_id) END AS row_id,
        msc_data.mimic_of(n.source) AS mimic, n.subject_id, n.hadm_id,
-       n.category, n.note_date, n.note_time, n.characters, n.split, g.colorer_version, g.sections_version,
+       n.category, n.note_date, n.note_time, n.characters, n.split,
+       (SELECT colorer_version FROM msc_data.generations JOIN msc_data.publication USING (generation)) AS colorer_version,
+       (SELECT sections_version FROM msc_data.generations JOIN msc_data.publication USING (generation)) AS sections_version,
        (SELECT viewer_url FROM msc_data.site) || 'notes/' || msc_data.path_of(n.note_id) AS viewer_url,
        n.source, n.patient_id, n.encounter_id
 FROM msc_data.notes n
-LEFT JOIN msc_data.generations g USING (generation)
 WHERE n.generation = (SELECT generation FROM msc_data.publication);
 
 CREATE OR REPLACE VIEW msc.colored_notes AS

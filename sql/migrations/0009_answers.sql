@@ -111,11 +111,20 @@ CREATE TABLE msc_data.problem_counts (
     code text COLLATE "C" NOT NULL,
     note_id text COLLATE "C" NOT NULL,
     present_codes text COLLATE "C"  -- with spaces between them
-);
-CREATE INDEX ON msc_data.problem_counts (generation, patient_id);
-CREATE INDEX ON msc_data.problem_counts (generation, icd_category);
-CREATE INDEX ON msc_data.problem_counts (generation, encounter_id) WHERE encounter_id IS NOT NULL;
-CREATE INDEX ON msc_data.problem_counts (generation, priority) WHERE priority IS NOT NULL;
+) PARTITION BY LIST (generation);
+DO $$
+DECLARE
+    kept integer;
+BEGIN
+    FOR kept IN SELECT generation FROM msc_data.generations LOOP
+        EXECUTE format(
+            'CREATE TABLE msc_data.problem_counts_%s PARTITION OF msc_data.problem_counts FOR VALUES IN (%1$s)', kept);
+    END LOOP;
+END $$;
+CREATE INDEX ON msc_data.problem_counts (patient_id);
+CREATE INDEX ON msc_data.problem_counts (icd_category);
+CREATE INDEX ON msc_data.problem_counts (encounter_id) WHERE encounter_id IS NOT NULL;
+CREATE INDEX ON msc_data.problem_counts (priority) WHERE priority IS NOT NULL;
 
 CREATE VIEW msc_data.published_problems AS
 SELECT p.*, category.title, coded.title AS code_title,

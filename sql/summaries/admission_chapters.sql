@@ -7,4 +7,5 @@ FROM {notes}
 JOIN {note_chapters} USING (note_id)
 WHERE encounter_id IS NOT NULL AND {patients}
 GROUP BY encounter_id, source, patient_id, chapter
+ORDER BY encounter_id, source, patient_id, chapter  -- as its key is, so that the index grows at one end
 ON CONFLICT ON CONSTRAINT admission_chapters_pkey DO UPDATE SET notes = kept.notes + excluded.notes

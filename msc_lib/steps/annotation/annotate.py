@@ -52,7 +52,10 @@ def _write_notes(transaction: Transaction, run: Run, generation: generations.Gen
     changed: dict[str, dict[str, Any]] = {}
     for batch in _notes_as_planned(run, wanted, changed):
         unseen.difference_update(batch["note_id"].to_pylist())
-        for notes, annotations in annotate_each(annotator, batch, failures.__setitem__):
+        unreadable = batch["note_id"].filter(batch["text"].is_null()).to_pylist()
+        failures |= dict.fromkeys(unreadable, "its HTML or RTF cannot be read")
+        readable = batch.filter(batch["text"].is_valid()) if unreadable else batch
+        for notes, annotations in annotate_each(annotator, readable, failures.__setitem__):
             for table, rows in result_rows(notes, annotations, written_labels).items():
                 transaction.insert_table(generations.partition(table, generation.generation), rows)
                 written[table] += len(rows)

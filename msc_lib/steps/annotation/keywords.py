@@ -9,7 +9,7 @@ from msc_lib.steps.annotation.plan import OVERTAKEN, Plan, refuse_too_many_failu
 from msc_lib.steps.run import Run
 from msc_lib.store.workspace import Counts
 
-_CONNECTIONS = 3
+_CONNECTIONS = 2  # one of them takes the slowest table or summary, which is half of the work
 
 
 def keywords(run: Run) -> Counts:
@@ -24,7 +24,7 @@ def keywords(run: Run) -> Counts:
         refuse_too_many_failures(dict(failures), Plan.read(run.work))
         if generation.base:
             return {"terms": "updated by publish, in the transaction that merges the changes"}
-        _side_by_side(run, generations.attach, generations.PARTITIONED, generation.generation)
+        _side_by_side(run, generations.attach, generations.WRITTEN_BY_SHARDS, generation.generation)
         _side_by_side(run, summaries.summarize_all, summaries.SUMMARIES, generation.generation)
         query = "SELECT count(*) FROM msc_data.term_counts WHERE generation = %(generation)s"
         return {"terms": transaction.value(query, generation=generation.generation)}
