@@ -1,5 +1,6 @@
 """The viewer's routes, and the permission that each needs."""
 
+import gc
 from collections.abc import Callable
 
 from fastapi import Depends, FastAPI
@@ -49,3 +50,5 @@ def warm_up() -> None:
         TEMPLATES.get_template(name)
     read_keyword("asthma", lambda words: [])
     view_note(Note("A note."), None)
+    # A long page makes Python collect garbage, which would walk all of this, and of Airflow, for a third of a second.
+    gc.freeze()

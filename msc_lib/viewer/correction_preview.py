@@ -12,8 +12,8 @@ from msc_lib.results.term_corrections import current_corrections, parse_stored, 
 from msc_lib.viewer.marks import Mark, mark_of
 from msc_lib.viewer.results import Results
 
-MOST_SEARCHED = 50_000  # notes; beyond these two limits the counts come from a sample
-MOST_READ = 2_000
+MOST_SEARCHED = 15_000  # notes; beyond these two limits the counts come from a sample
+MOST_READ = 300
 _EXAMPLES = 5
 _CONTEXT = 70  # characters on each side of an example
 
@@ -75,7 +75,7 @@ def _matches(results: Results, draft: TermCorrection, note_ids: list[str]) -> It
     layer = CorrectedLayer([*others, draft])
     for rows, notes in parse_stored(results.transaction, results.publication.generation, note_ids):
         segments = defaultdict(list)
-        for each in results.rows("note_segments", note_ids=[row.note_id for row in rows]):
+        for each in results.rows("note_segments", note_ids=[row.note_id for row in rows], starts=None):
             segments[each.note_id].append(each)
         for first, after, correction in zip(*layer.find(notes, [row.category for row in rows]), strict=True):
             if correction == len(others):

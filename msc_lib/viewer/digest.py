@@ -28,10 +28,10 @@ def digest(notes: Sequence[Note], categories: Sequence[str], chapter: str) -> li
     first_seen: dict[object, tuple[int, Excerpt]] = {}
     last_of_category: dict[str, int] = {}
     fresh: list[list[Excerpt]] = []
-    for place, (note, category) in enumerate(zip(notes, categories, strict=True)):
+    for place, (note, category, sentences) in enumerate(zip(notes, categories, sentences_of(notes), strict=True)):
         fresh.append([])
         neighbors = {place - 1, last_of_category.get(category)}
-        for start, end in _sentences_in_passages(note, chapter):
+        for start, end in _sentences_in_passages(note, chapter, sentences):
             words = note.text[start:end].casefold().split()
             # "Diabetes." says one thing in the family history, and another in the patient's own.
             key = (*words, *(each.assertion for each in note.segments if start <= each.start < end))
@@ -47,9 +47,9 @@ def digest(notes: Sequence[Note], categories: Sequence[str], chapter: str) -> li
     return [_joined(note, excerpts) for note, excerpts in zip(notes, fresh, strict=True)]
 
 
-def _sentences_in_passages(note: Note, chapter: str) -> Iterator[Span]:
-    passages = passages_of(note, chapter)
-    starts = [start for start, _ in sentences_of(note)] if passages else []
+def _sentences_in_passages(note: Note, chapter: str, sentences: list[Span]) -> Iterator[Span]:
+    passages = passages_of(note, chapter, sentences)
+    starts = [start for start, _ in sentences]
     headers = [(each.start, each.header_end) for each in note.sections if each.parent is None and each.header_end]
     for start, end in passages:
         for first, after in pairwise([start, *starts[bisect_right(starts, start) : bisect_left(starts, end)], end]):

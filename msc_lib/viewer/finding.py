@@ -48,7 +48,7 @@ class Found:
 
 
 def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found:
-    # From a list of codes and terms the planner guesses thousands of times too many rows, and would read them all.
+    # From a list of labels the planner may guess thousands of times too many rows, and would read them all.
     results.transaction.run("SET LOCAL enable_seqscan = off")
     reading = _read(results, keyword) if keyword else None
     conditions = [_condition(results, each, filters) for each in reading.concepts] if reading else []
@@ -57,20 +57,22 @@ def find_notes(results: Results, filters: Filters, keyword: str | None) -> Found
     values = filters.model_dump() | {"most": None if filters.count_all else MOST_COUNTED}
 
     def passing(clauses: Sequence[Composable], after: str) -> Composable:
-        start = Literal(after.replace("%", "%%"))  # the statement has parameters too, which start with a %
-        if filters.chapter and not conditions:
-            clauses = [query("mentions_chapter").format(after=start)]
-        return query("passing_notes").format(mentions=SQL("\n").join(clauses), after=start)
+        return query("passing_notes").format(mentions=SQL("\n").join(clauses), after=_literal(after))
 
-    # A note is either looked up from the rarest concept's mentions, or checked for each concept in turn.
-    counted = listed = checks = [query("has_mention").format(matches=each) for each in conditions]
+    # What a note must have: a row in the table that meets the condition.
+    needs = [{"table": SQL("segment_spans"), "matches": each} for each in conditions]
+    if filters.chapter and not conditions:
+        needs = [{"table": SQL("note_chapters"), "matches": SQL("s.chapter = %(chapter)s AND supporting_segments > 0")}]
+    # A note is either looked up from the hits of the rarest need, or checked for each need in turn.
+    counted = listed = checks = [query("has_mention").format(**each) for each in needs]
     mentions = 0
-    if conditions and not filters.is_by_date:
-        lookups = [query("notes_with_mention").format(matches=each) for each in conditions]
-        sizes = [results.rows(SQL("SELECT count(*) FROM ({}) s").format(each), **values)[0].count for each in lookups]
-        rarest = sizes.index(mentions := min(sizes))
-        counted = [SQL("AND n.note_id IN ({})").format(lookups[rarest]), *checks[:rarest], *checks[rarest + 1 :]]
-        listed = checks if mentions == values["most"] else counted
+    if needs and not filters.is_by_date:
+        hits = [results.rows(query("notes_with_mention").format(**each), **values)[0] for each in needs]
+        mentions, rarest = min((each.mentions, place) for place, each in enumerate(hits))
+        # As a list of values, the notes are read by their key. With a subquery, the planner might walk all notes.
+        among_hits = SQL("AND n.note_id = ANY({})").format(_literal(hits[rarest].note_ids))
+        counted = [among_hits, *checks[:rarest], *checks[rarest + 1 :]]
+        listed = checks if mentions >= MOST_COUNTED else counted
 
     [(count,)] = results.rows(SQL("SELECT count(*) FROM ({} LIMIT %(most)s) n").format(passing(counted, "")), **values)
     order = SQL("note_date, note_time, length(note_id), note_id" if filters.is_by_date else "note_id")
@@ -107,3 +109,8 @@ def _condition(results: Results, concept: Concept, filters: Filters) -> Composab
         **{name: sorted(getattr(concept, name)) for name in ("codes", "terms", "terms_if_uncoded", "other_codes")},
     )
     return SQL("s.label_id = ANY({}::bigint[])").format(Literal(label_ids))
+
+
+def _literal(value: str) -> Composable:
+    """For a statement that has parameters too, in which psycopg2 reads a single % as the start of one."""
+    return Literal(value.replace("%", "%%"))

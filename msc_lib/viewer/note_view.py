@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -64,26 +64,33 @@ def view_excerpt(note: Note, start: int, end: int, segments: list[Segment]) -> M
     return Markup(render_for_reading(Note(note.text[start:end], moved)))
 
 
-def passages_of(note: Note, chapter: str) -> list[Span]:
+def passages_of(note: Note, chapter: str, sentences: list[Span] | None = None) -> list[Span]:
     """Symptoms and older results have no passages. There, each sentence in which a problem is present serves."""
     if passages := [(each.start, each.end) for each in note.passages if each.chapter == chapter]:
         return passages
     findings = [each.start for each in note.segments if each.chapter == chapter and each.is_finding]
-    sentences = sentences_of(note) if findings else []
+    sentences = sentences or (sentences_of([note])[0] if findings else [])
     return sorted({sentence_at(sentences, offset) for offset in findings})
 
 
-def sentences_of(note: Note) -> list[Span]:
-    batch = TextBatch([note.text])
+def sentences_of(notes: Sequence[Note]) -> list[list[Span]]:
+    """Those of each note. One call for many notes is far quicker than a call for each."""
+    batch = TextBatch([note.text for note in notes])
     tokens = tokenize(batch)
     boundary = boundaries(batch, tokens).copy()
-    # No sentence runs over a section's start or holds its header, but a subsection's stays: "Mother: stroke".
-    breaks = [each.start for each in note.sections]
-    breaks += [each.header_end for each in note.sections if each.parent is None and each.header_end]
-    after_break = np.searchsorted(tokens.start, breaks)
-    boundary[after_break[after_break < len(boundary)]] = SENTENCE
+    for note, (first, after) in zip(notes, pairwise(tokens.bounds.tolist()), strict=True):
+        # No sentence runs over a section's start or holds its header, but a subsection's stays: "Mother: stroke".
+        breaks = [each.start for each in note.sections]
+        breaks += [each.header_end for each in note.sections if each.parent is None and each.header_end]
+        after_break = first + np.searchsorted(tokens.start[first:after], breaks)
+        boundary[after_break[after_break < after]] = SENTENCE
     sentences = find_sentences(batch, tokens, boundary)
-    return list(zip(sentences.start.tolist(), sentences.end.tolist(), strict=True))
+    spans: list[list[Span]] = [[] for _ in notes]
+    for index, start, end in zip(
+        sentences.note.tolist(), sentences.start.tolist(), sentences.end.tolist(), strict=True
+    ):
+        spans[index].append((start, end))
+    return spans
 
 
 def sentence_at(sentences: list[Span], offset: int) -> Span:

@@ -47,11 +47,18 @@ class Results:
     def log_access(self, note_ids: list[str], reader: str, page: str) -> None:
         self.write("log_access", reader=reader, page=page, note_ids=note_ids)
 
-    def read_notes(self, note_ids: list[str]) -> list[Note]:
-        """With what is drawn, but not their chapters or codes. A page must log those whose text it shows."""
+    def read_notes(
+        self, note_ids: list[str], segments_at: list[int] | None = None, passages_of: list[str] | None = None
+    ) -> list[Note]:
+        """With what is drawn, but not their chapters or codes. A page must log those whose text it shows.
+
+        A page of hundreds of notes reads only the segments that start at some offsets, or some chapters' passages.
+        """
         notes = {note_id: Note(text) for note_id, text in self.rows("note_texts", note_ids=note_ids)}
         for name, span in (("segments", Segment), ("sections", Section), ("passages", Passage)):
-            for note_id, start, end, *rest in self.rows(f"note_{name}", note_ids=note_ids):
+            for note_id, start, end, *rest in self.rows(
+                f"note_{name}", note_ids=note_ids, starts=segments_at, chapters=passages_of
+            ):
                 getattr(notes[note_id], name).append(span(notes[note_id].text[start:end], start, end, *rest))
         return [notes[note_id] for note_id in note_ids]
 

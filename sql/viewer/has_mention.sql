@@ -1,5 +1,5 @@
--- A clause of passing_notes. OFFSET 0 makes the planner read the note's own segments, and not those of the concept.
+-- A clause of passing_notes. OFFSET 0 makes the planner read the note's own rows, and not all that match.
 AND EXISTS (
-    SELECT FROM (SELECT * FROM msc_data.segment_spans WHERE generation = %(generation)s AND note_id = n.note_id OFFSET 0) s
+    SELECT FROM (SELECT * FROM msc_data.{table} WHERE generation = %(generation)s AND note_id = n.note_id OFFSET 0) s
     WHERE {matches}
 )

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from msc_lib.viewer.digest import digest
 from msc_lib.viewer.inputs import IdInPath, OptionalChapter, Page, PublishedResults
-from msc_lib.viewer.note_view import passages_of, view_excerpt, view_note
+from msc_lib.viewer.note_view import passages_of, sentences_of, view_excerpt, view_note
 from msc_lib.viewer.permissions import CurrentVisitor
 from msc_lib.viewer.responses import render
 from msc_lib.viewer.results import Results
@@ -57,7 +57,7 @@ def chapter_digest(
 ) -> Response:
     heading = admission_heading(results, source, encounter_id, focus)
     rows = heading["notes"] if focus else []
-    notes = results.read_notes([row.note_id for row in rows])
+    notes = results.read_notes([row.note_id for row in rows], passages_of=[focus] if focus else [])
     excerpts = digest(notes, [row.category for row in rows], focus) if focus else []
     with_news = [each for each in zip(rows, notes, excerpts, strict=True) if each[2]]
     on_page = with_news[(page - 1) * DIGEST_PAGE_SIZE : page * DIGEST_PAGE_SIZE]
@@ -97,5 +97,6 @@ def admission_heading(results: Results, source: str, encounter_id: str, focus: s
 def _count_passages(results: Results, notes: list[Any], chapter: str) -> dict[str, int]:
     """By note. Where sentences stand in for passages, only the text can tell."""
     uncounted = [note.note_id for note in notes if note.segments and not note.passages]
-    counts = [len(passages_of(each, chapter)) for each in results.read_notes(uncounted)]
+    read = results.read_notes(uncounted, passages_of=[])
+    counts = [len(passages_of(note, chapter, each)) for note, each in zip(read, sentences_of(read), strict=True)]
     return {note.note_id: note.passages for note in notes} | dict(zip(uncounted, counts, strict=True))

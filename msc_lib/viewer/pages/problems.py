@@ -40,8 +40,10 @@ def _problems(results: Results, notes: list[Any], reader: str) -> list[dict[str,
     by_id = {note.note_id: note for note in notes}
     problems = list_problems(results.rows("problem_mentions", note_ids=list(by_id)))
     quoted = sorted({each.best.note_id for each in problems})
-    opened = dict(zip(quoted, results.open_notes(quoted, reader, "problem list"), strict=True))
-    sentences = {note_id: sentences_of(note) for note_id, note in opened.items()}
+    results.log_access(quoted, reader, "problem list")
+    starts = [each.best.start_offset for each in problems]
+    opened = dict(zip(quoted, results.read_notes(quoted, segments_at=starts, passages_of=[]), strict=True))
+    sentences = dict(zip(opened, sentences_of(list(opened.values())), strict=True))
     return [
         {
             "problem": each,
