@@ -133,8 +133,12 @@ def _remove_from_generation(transaction: Transaction, row: Any, patient: Patient
     else:
         # It is unfinished or outdated, and waits to be pruned. To drop it now would hold up readers.
         for table in _SUMMARY_TABLES:
-            removal = SQL("DELETE FROM {} WHERE generation = %(generation)s").format(Identifier("msc_data", table))
-            transaction.run(removal, generation=generation)
+            # A partition keeps the rows of others, since ANALYZE leaves the old statistics of an empty table.
+            theirs = SQL("patient_id = ANY(%(ids)s)" if table in PARTITIONED else "true")
+            removal = SQL("DELETE FROM {} WHERE generation = %(generation)s AND {}")
+            transaction.run(
+                removal.format(Identifier("msc_data", table), theirs), generation=generation, ids=patient_ids
+            )
         return
     min_patients = transaction.value("SELECT keyword_min_patients FROM msc_data.publication")
     summaries.rank_keywords(transaction, generation, min_patients or _MIN_PATIENTS_OF_OLDEST_RELEASE)

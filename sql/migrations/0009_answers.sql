@@ -122,7 +122,7 @@ BEGIN
     END LOOP;
 END $$;
 CREATE INDEX ON msc_data.problem_counts (patient_id);
-CREATE INDEX ON msc_data.problem_counts (icd_category);
+CREATE INDEX ON msc_data.problem_counts (icd_category, priority);
 CREATE INDEX ON msc_data.problem_counts (encounter_id) WHERE encounter_id IS NOT NULL;
 CREATE INDEX ON msc_data.problem_counts (priority) WHERE priority IS NOT NULL;
 
