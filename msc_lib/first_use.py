@@ -1,19 +1,21 @@
-"""The first use after an install: compiles the stages' loops on several cores at once.
+"""The first use after an install: compiles the stages' loops on two cores at once.
 
-Numba compiles on one core, as each loop is first called. So other processes put a sample note through some of the
-stages, and this one finds their loops in numba's cache. Whatever they leave undone is compiled when it is called.
+Numba compiles on one core, as each loop is first called. So a second process puts a sample note through half of the
+stages, and this one finds those loops in numba's cache. Whatever the two leave undone is compiled when it is called.
 """
 
 import logging
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 
 from msc_lib.bundle import PACKAGE
-from msc_lib.coloring.serving import builtin_colorer, open_colorer
+from msc_lib.coloring.abbreviations import with_defined_abbreviations
+from msc_lib.coloring.builtin.matcher import Matcher
+from msc_lib.coloring.serving import Colorer, builtin_colorer
 from msc_lib.parsed import ParsedNotes
 from msc_lib.passages.finder import PassageFinder
 from msc_lib.sections.serving import builtin_labeler, open_labeler
@@ -24,19 +26,17 @@ from msc_lib.text.tokens import tokenize
 _SAMPLE = TextBatch(["HISTORY: Congestive heart failure (CHF) and pneumonai. Denies left arm pain.\nPLAN: Lasix."])
 
 
-def _compile_sections() -> None:
-    open_labeler(builtin_labeler()).label(_SAMPLE, [""])
+def _compile_first_half() -> None:
+    """Tokens, sentences and the vocabulary."""
+    notes = ParsedNotes(_SAMPLE, tokenize(_SAMPLE), None)
+    notes.boundary  # noqa: B018 (first, since the second half comes to need it)
+    with_defined_abbreviations(notes, Matcher().find(notes))
 
 
-def _compile_sentences() -> None:
-    ParsedNotes(_SAMPLE, tokenize(_SAMPLE), None).boundary  # noqa: B018
-
-
-def _compile_coloring() -> None:
-    PassageFinder(builtin_colorer()).find(open_colorer(builtin_colorer()).find(_SAMPLE))
-
-
-_IN_OTHER_PROCESSES = {"sections": _compile_sections, "sentences": _compile_sentences}
+def _compile_second_half() -> None:
+    """Sections, assertion and passages."""
+    sections = open_labeler(builtin_labeler()).label(_SAMPLE, [""])
+    PassageFinder(builtin_colorer()).find(Colorer(vocabulary=None, learned=None).find(_SAMPLE, sections))
 
 
 @cache
@@ -50,15 +50,12 @@ def compile_stages() -> None:
     if done.exists():
         return
     announce_compiling()
-    with ExitStack() as others:
-        for part in _IN_OTHER_PROCESSES:
-            command = [sys.executable, "-m", __name__, part]
-            others.enter_context(subprocess.Popen(command, cwd=PACKAGE.parent, stdin=subprocess.DEVNULL))
-        _compile_coloring()
+    with subprocess.Popen([sys.executable, "-m", __name__], cwd=PACKAGE.parent, stdin=subprocess.DEVNULL):
+        _compile_first_half()
     with suppress(OSError):
         done.touch()
 
 
 if __name__ == "__main__":
     logging.getLogger("msc").disabled = True  # the first process has said what is happening
-    _IN_OTHER_PROCESSES[sys.argv[1]]()
+    _compile_second_half()

@@ -4,7 +4,6 @@ A GPU machine may have torch and no numba. There the few loops that training nee
 networks run on torch's own kernels.
 """
 
-import gc
 import logging
 import re
 from collections.abc import Callable, Iterator
@@ -18,6 +17,7 @@ import numpy as np
 
 from msc_lib.bundle import PACKAGE
 from msc_lib.code_version import digest_of
+from msc_lib.text.garbage import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 CAN_COMPILE = find_spec("numba") is not None
@@ -84,14 +84,8 @@ def _first_call() -> Iterator[None]:
         def on_end(self, event: object) -> None:
             pass
 
-    collects = gc.isenabled()
-    gc.disable()  # numba makes millions of objects, and looking among them for garbage takes a seventh of its time
-    try:
-        with event.install_listener("numba:compile", Announcer()):
-            yield
-    finally:
-        if collects:
-            gc.enable()
+    with collector_paused(), event.install_listener("numba:compile", Announcer()):
+        yield
 
 
 @cache
