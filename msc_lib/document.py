@@ -15,6 +15,7 @@ from msc_lib.coloring.result import KINDS, Segments
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.passages.result import Passages
 from msc_lib.sections.result import Sections
+from msc_lib.text.garbage import collector_paused
 
 _SHOWN_CHARACTERS = 40
 
@@ -113,6 +114,7 @@ def findings_by_chapter(note: Note) -> Counter[str]:
     return Counter(segment.chapter for segment in note.segments if segment.is_finding)
 
 
+@collector_paused()
 def notes_of(annotations: Annotations) -> list[Note]:
     def rows(row: type[_Row], table: Table) -> list[list[_Row]]:
         # This is `row._make` without its call in Python, which would take most of the time.

@@ -1,7 +1,7 @@
 """The first use after an install: compiles the stages' loops on two cores at once.
 
-Numba compiles on one core, as each loop is first called. So a second process puts a sample note through half of the
-stages, and this one finds those loops in numba's cache. Whatever the two leave undone is compiled when it is called.
+Numba compiles on one core, as each loop is first called. So a second process puts a sample note through the section
+labeler, which is nearly half of the work, and this one then finds those loops in numba's cache.
 """
 
 import logging
@@ -13,30 +13,15 @@ from functools import cache
 from importlib.metadata import version
 
 from msc_lib.bundle import PACKAGE
-from msc_lib.coloring.abbreviations import with_defined_abbreviations
-from msc_lib.coloring.builtin.matcher import Matcher
-from msc_lib.coloring.serving import Colorer, builtin_colorer
-from msc_lib.parsed import ParsedNotes
+from msc_lib.coloring.serving import builtin_colorer, open_colorer
 from msc_lib.passages.finder import PassageFinder
+from msc_lib.sections.result import Sections
 from msc_lib.sections.serving import builtin_labeler, open_labeler
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.compiled import announce_compiling, cache_folder, sources_digest
-from msc_lib.text.tokens import tokenize
 
-_SAMPLE = TextBatch(["HISTORY: Congestive heart failure (CHF) and pneumonai. Denies left arm pain.\nPLAN: Lasix."])
-
-
-def _compile_first_half() -> None:
-    """Tokens, sentences and the vocabulary."""
-    notes = ParsedNotes(_SAMPLE, tokenize(_SAMPLE), None)
-    notes.boundary  # noqa: B018 (first, since the second half comes to need it)
-    with_defined_abbreviations(notes, Matcher().find(notes))
-
-
-def _compile_second_half() -> None:
-    """Sections, assertion and passages."""
-    sections = open_labeler(builtin_labeler()).label(_SAMPLE, [""])
-    PassageFinder(builtin_colorer()).find(Colorer(vocabulary=None, learned=None).find(_SAMPLE, sections))
+# Some loops run only for an unknown header, a misspelling, a word with several senses, or a short form.
+_SAMPLE = "GOINGS ON: Heart failure (HF) and pneumonai. Denies left arm pain. Known MS.\n\nPLAN: Lasix."
 
 
 @cache
@@ -51,11 +36,20 @@ def compile_stages() -> None:
         return
     announce_compiling()
     with subprocess.Popen([sys.executable, "-m", __name__], cwd=PACKAGE.parent, stdin=subprocess.DEVNULL):
-        _compile_first_half()
+        _color_sample(sections=None)
+    _color_sample(_label_sample())  # for the few loops that read the sections
     with suppress(OSError):
         done.touch()
 
 
+def _label_sample() -> Sections:
+    return open_labeler(builtin_labeler()).label(TextBatch([_SAMPLE]), [""])
+
+
+def _color_sample(sections: Sections | None) -> None:
+    PassageFinder(builtin_colorer()).find(open_colorer(builtin_colorer()).find(TextBatch([_SAMPLE]), sections))
+
+
 if __name__ == "__main__":
     logging.getLogger("msc").disabled = True  # the first process has said what is happening
-    _compile_second_half()
+    _label_sample()

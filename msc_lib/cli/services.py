@@ -18,6 +18,7 @@ def up() -> None:
 
 def start_stack() -> None:
     from msc_lib.connections import Connections
+    from msc_lib.first_use import compile_stages
     from msc_lib.postgres.database import source_database
     from msc_lib.stack.home import Home
     from msc_lib.stack.programs import cache_folder, is_installed
@@ -31,6 +32,7 @@ def start_stack() -> None:
         typer.echo(f"Installing PostgreSQL and MinIO, this once, into {cache_folder(stack.home)}", err=True)
     if missed := stack.airflow.missed_changes():
         typer.echo(f"Airflow is already running. To apply {', '.join(missed)}, run `msc down` and `msc up`.", err=True)
+    compile_stages()  # here, where the user reads of it, and not in several tasks at once
     stack.up()
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from msc_lib.text.patients import id_numbers
 from msc_lib.text.ragged import bounds_of, runs_within
 
-BATCH_BYTES = 4 << 20  # a colorer scores each distinct word of a batch once; a larger one gains no more
+BATCH_BYTES = 2 << 20  # in a larger batch, the models lose more time to fresh memory than they save on calls
 NO_NOTES = "The source's note tables are empty. Load notes, or point msc_source at a database that has them."
 REPEAT_REMEDY = (
     "Remove the second copy, or give each note an id of its own. If notes are split over rows, name the column that "
