@@ -1,1 +1,1 @@
-"""Reads notes and diagnoses from MIMIC's tables or files."""
+"""Reads notes and diagnoses from PostgreSQL or from files: in a site's own layout, OMOP or MIMIC."""

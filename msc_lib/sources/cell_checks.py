@@ -14,7 +14,7 @@ from msc_lib.icd.codes import normalize_code
 from msc_lib.icd.leading_zeros import refuse_lost_zeros
 from msc_lib.sources.code_systems import icd_versions, named_version
 from msc_lib.sources.contract import role_of
-from msc_lib.sources.layouts import TABLES, Column
+from msc_lib.sources.layouts import ID_WITH_ZEROS, TABLES, Column
 from msc_lib.sources.site_names import Match
 
 _NULLS = ("", "null", "na", "n/a", "#n/a", "nan", "none", "<na>", "\\n")
@@ -76,7 +76,7 @@ def convert(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     )
     if column.kind == "id":
         _require(pc.invert(pc.match_substring_regex(trimmed, _SCIENTIFIC)), _ID_REMEDY)
-        return pc.replace_substring_regex(trimmed, r"^([0-9]+)\.0$", r"\1")  # pandas' form, in a column with blanks
+        return pc.replace_substring_regex(trimmed, ID_WITH_ZEROS, r"\1")
     if column.name == "category":  # MIMIC's own 'Physician ' is loaded as it is
         return pc.if_else(trimmed.is_valid(), cells, None)
     return trimmed
@@ -130,7 +130,7 @@ class DamageCheck:
     def __init__(self, path: Path, match: Match) -> None:
         self.path = path
         self.table = match.table
-        self.is_split = "line" in match.roles  # then its rows may well be cut at any round length
+        self.is_split = match.is_split  # then its rows may well be cut at any round length
         self.rows = 0
         self.longest_note = 0
         self.has_line_breaks = False

@@ -42,7 +42,16 @@ def _version_by_shape(code: str) -> int | None:
     if _EITHER.fullmatch(code):
         versions = [version for version in (9, 10) if code in _e_codes(version)]
         return versions[0] if len(versions) == 1 else None
+    if code.isdecimal():
+        # A site's own numbers for diagnoses have this shape too. A code that has lost its leading zero must count as
+        # ICD-9, so that `refuse_lost_zeros` sees it.
+        return 9 if _ICD9.fullmatch(code) and {code, f"0{code}"} & _icd9_beginnings() else None
     return 9 if _ICD9.fullmatch(code) else 10 if _ICD10.fullmatch(code) else None
+
+
+@cache
+def _icd9_beginnings() -> set[str]:
+    return {code[:length] for code in billable_codes(9) for length in (3, 4, 5)}
 
 
 @cache

@@ -17,7 +17,7 @@ from msc_lib.errors import MscError
 from msc_lib.postgres.database import Transaction, source_database
 from msc_lib.sources.contract import as_diagnoses, as_notes
 from msc_lib.sources.database_tables import SourceSchemas, SourceTable, SourceTables, listed
-from msc_lib.sources.layouts import Column
+from msc_lib.sources.layouts import ID_WITH_ZEROS, Column
 from msc_lib.sources.markup import format_named
 from msc_lib.sources.source import BATCH_BYTES, NOTES, Patient, in_batches, skip_reasons
 from msc_lib.sources.split_notes import join_lines
@@ -49,7 +49,7 @@ _NOTE_ROLES = (
 )
 _DIAGNOSIS_ROLES = ("patient_id", "encounter_id", "code", "code_system")
 _SQL_OF_KIND = {
-    "id": "nullif(btrim({}::text), '')",
+    "id": rf"nullif(regexp_replace(btrim({{}}::text), '{ID_WITH_ZEROS}', '\1'), '')",
     "label": "nullif(btrim({}::text), '')",
     "number": "{}::bigint::text",
     "icd_version": "{}::int::text",
@@ -121,7 +121,7 @@ class DatabaseSource:
     def notes(self) -> Iterator[pa.RecordBatch]:
         for each in self.tables.holding("notes"):
             where = self._is_selected
-            if self.selected and _is_split(each):  # its category may stand on a note's first row only
+            if self.selected and each.match.is_split:  # its category may stand on a note's first row only
                 where = SQL("key IN (SELECT key FROM ({}) lines WHERE {})").format(self._query(each), where)
             for rows in self._whole_notes(each, _WITH_TEXT, where):
                 yield from as_notes(each.table, rows)
@@ -178,7 +178,7 @@ class DatabaseSource:
                 self._by_role(each, Identifier(*each.place)),
                 SQL("patient_id = ANY({})").format(_array(patient_ids)),
             )
-            if _is_split(each):  # the ids may stand on a note's first row only
+            if each.match.is_split:  # the ids may stand on a note's first row only
                 theirs = SQL("key IN (SELECT key FROM ({}) lines WHERE {})").format(rows, theirs)
             query = SQL(
                 "SELECT DISTINCT {}::text AS source, {} AS note_id, encounter_id FROM ({}) source_rows WHERE {}"
@@ -214,7 +214,7 @@ class DatabaseSource:
             return rows
         patient_ids = [patient.patient_id for patient in patients]
         hidden = {"patient_id": patient_ids}
-        if each.table.holds == "diagnoses" or _is_split(each):
+        if each.table.holds == "diagnoses" or each.match.is_split:
             # They may have been back since, so their notes and encounters are looked up anew.
             notes = [note for note in self.ids_of(patient_ids) if note.source == each.table.source]
             if each.table.holds == "diagnoses":
@@ -231,7 +231,7 @@ class DatabaseSource:
             role: SQL("{}::text").format(Literal(each.table.constants.get(role))) for role in roles
         }
         values |= {column.role: _value(column, name, each) for column, name in each.match.found.items() if column.role}
-        for role, by_concept in self._concepts(each, rows).items():
+        for role, by_concept in self._concepts(each, rows, values.get("concept")).items():
             # Unlike a join to millions of concepts, this costs the same whatever the indexes and statistics.
             looked_up = SQL("coalesce({}::jsonb ->> {}, {})")
             values[role] = looked_up.format(Literal(json.dumps(by_concept)), values["concept"], values[role])
@@ -241,13 +241,13 @@ class DatabaseSource:
         named = (SQL("{} AS {}").format(value, Identifier(role)) for role, value in values.items())
         return SQL("SELECT {} FROM {}").format(SQL(", ").join(named), rows)
 
-    def _concepts(self, each: SourceTable, rows: Composable) -> dict[str, dict[str, str]]:
+    def _concepts(self, each: SourceTable, rows: Composable, concept: Composable | None) -> dict[str, dict[str, str]]:
         """For each role that OMOP's vocabulary fills in, its value by concept id. The id 0 stands for no concept."""
-        if "concept" not in each.match.roles or not (vocabularies := self.tables.holding("concepts")):
+        if concept is None or not (vocabularies := self.tables.holding("concepts")):
             return {}
         names = vocabularies[0].match.roles
-        ids = SQL("SELECT DISTINCT {} FROM {}").format(Identifier(each.match.roles["concept"]), rows)
-        ids_in_use = [str(int(value)) for (value,) in self.transaction.rows(ids) if value and int(value)]
+        ids = SQL("SELECT DISTINCT {} FROM {}").format(concept, rows)
+        ids_in_use = [value for (value,) in self.transaction.rows(ids) if value not in (None, "0")]
         query = SQL("SELECT {0}::text, {1} FROM {2} WHERE {0} = ANY({3})").format(
             Identifier(names["concept"]),
             SQL(", ").join(
@@ -263,16 +263,16 @@ class DatabaseSource:
         query = SQL(
             """SELECT note_id FROM (SELECT {} note_id FROM ({}) notes WHERE note_id IS NOT NULL) ids
                ORDER BY sha256(convert_to(note_id, 'UTF8')) LIMIT {}"""
-        ).format(SQL("DISTINCT" if _is_split(each) else ""), self._query(each), Literal(count))
+        ).format(SQL("DISTINCT" if each.match.is_split else ""), self._query(each), Literal(count))
         return [note_id for (note_id,) in self.transaction.rows(query)]
 
     def _whole_notes(
         self, each: SourceTable, wanted: Mapping[str, Composable], where: Composable
     ) -> Iterator[pa.Table]:
-        columns = {**wanted, "line": SQL("line")} if _is_split(each) else wanted
+        columns = {**wanted, "line": SQL("line")} if each.match.is_split else wanted
         read = self._copy if wanted["text"] is _GLIMPSE else self._stream
         rows = read(_select(columns, self._query(each), where), _schema(columns))
-        return map(_with_one_hash, join_lines(rows, each)) if _is_split(each) else rows
+        return map(_with_one_hash, join_lines(rows, each)) if each.match.is_split else rows
 
     def _distinct(self, role: str) -> list[str]:
         query = SQL("SELECT DISTINCT {0} FROM ({1}) notes WHERE {0} IS NOT NULL AND {2}")
@@ -313,14 +313,12 @@ class DatabaseSource:
                 yield from [table] if table.nbytes <= 2 * BATCH_BYTES else in_batches(table)
 
 
-def _is_split(each: SourceTable) -> bool:
-    return "line" in each.match.roles
-
-
 def _value(column: Column, name: str, each: SourceTable) -> Composable:
     value: Composable = Identifier(name)
-    if name in each.text_columns and column.kind in ("number", "time"):
+    if name in each.text_columns and column.kind in ("number", "icd_version", "time"):
         value = SQL("nullif(btrim({}), '')").format(value)
+        if column.kind != "time":
+            value = SQL("{}::numeric").format(value)  # unlike bigint, it reads pandas' 1.0
     if column.role == "line":
         return SQL("{}::bigint").format(value)
     # A note's id is looked up again later, so it stays exactly as it is stored.

@@ -78,7 +78,7 @@ def whole_rows(
     files: Sequence[TableFile], read: Callable[[TableFile], Iterator[pa.Table]]
 ) -> Iterator[tuple[list[TableFile], Iterator[pa.Table]]]:
     """Each file with its rows. Files of split notes come last and as one, since a note may go on in the next."""
-    split = [file for file in files if "line" in file.match.roles]
+    split = [file for file in files if file.match.is_split]
     yield from (([file], read(file)) for file in files if file not in split)
     if split:
         if other := next((each for each in split if each.match.found.keys() != split[0].match.found.keys()), None):

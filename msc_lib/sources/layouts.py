@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 LOADED_SCHEMA = "msc_load"
+# An id that was once a float or a decimal, as pandas' 142345.0 is. Not 12.000, whose dot may separate thousands.
+ID_WITH_ZEROS = r"^([0-9]+)\.(?:00?|0000+)$"
 Kind = Literal["id", "number", "label", "time", "flag", "icd_code", "icd_version", "text"]
 Need = Literal["optional", "present", "filled"]
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from msc_lib.errors import MscError
 from msc_lib.sources.layouts import Column
@@ -35,15 +37,24 @@ def read_rows(path: Path, columns: Mapping[Column, str]) -> Iterator[tuple[int, 
 
 
 def _as_text(path: Path, column: Column, values: pa.Array) -> pa.Array:
-    is_float = pa.types.is_floating(values.type)
-    if column.role == "code" and (is_float or pa.types.is_integer(values.type)) and values.null_count < len(values):
+    is_float, is_decimal = pa.types.is_floating(values.type), pa.types.is_decimal(values.type)
+    is_number = is_float or is_decimal or pa.types.is_integer(values.type)
+    if column.role == "code" and is_number and values.null_count < len(values):
         raise MscError(
             f"{path} stores its codes as numbers, so their leading zeros are gone and 0420 cannot be told from 420. "
             "Write the file again with that column as text."
         )
+    if is_float:
+        values = pc.if_else(pc.is_nan(values), None, values)
+        if np.any(np.spacing(np.abs(values.drop_null().to_numpy())) > 1):
+            raise MscError(
+                f"{path} stores {column.name} as floats, which have rounded off the last digits of its long numbers. "
+                "Export it again from the original, with that column as text."
+            )
     try:
-        # pandas stores whole numbers as floats in a column that has blanks.
-        return (values.cast(pa.int64()) if is_float else values).cast(pa.string())
+        # pandas stores whole numbers as floats in a column that has blanks, and Spark stores them as 123.0000000000.
+        whole = values.cast(pa.int64()) if is_float else values.cast(pa.decimal128(38)) if is_decimal else values
+        return whole.cast(pa.string())
     except pa.ArrowException:  # its message may quote a value
         raise MscError(
             f"{path}: {column.name} has the type {values.type}, with values that are neither UTF-8 text nor whole "

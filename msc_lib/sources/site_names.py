@@ -32,6 +32,11 @@ class Match:
     def roles(self) -> dict[str, str]:
         return {column.role: name for column, name in self.found.items() if column.role}
 
+    @property
+    def is_split(self) -> bool:
+        """Whether a note may be split over several numbered rows."""
+        return "line" in self.roles
+
     def require_complete(self, place: object) -> None:
         # One column may play two roles, as when each note is an encounter. But the text must never pass for a label.
         if list(self.found.values()).count(text := self.roles.get("text", "")) > 1:

@@ -64,7 +64,8 @@ class Source(Protocol):
 
 
 def unique_key(ids: pa.Array, sources: pa.Array) -> pa.Array:
-    """One number for a patient or an encounter. The last bit tells the only two sources that are read together."""
+    """One number for a patient or an encounter."""
+    # Only MIMIC-III and -IV are ever read together, so the last bit is enough to keep their ids apart.
     is_mimic4 = pc.equal(sources, "mimic4").to_numpy(zero_copy_only=False)
     keys = id_numbers(ids.fill_null("0")) * 2 + is_mimic4
     return pa.array(keys, mask=ids.is_null().to_numpy(zero_copy_only=False))

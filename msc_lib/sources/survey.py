@@ -100,7 +100,7 @@ def _columns(match: Match) -> Iterator[Line]:
 
 def _notes(sample: _Sample, parts: list[pa.Table], found: list[pa.Table]) -> Iterator[Line]:
     table = sample.match.table
-    if "line" in sample.match.roles:
+    if sample.match.is_split:
         parts = list(join_lines(parts, sample.place))
     notes = pa.Table.from_batches(batch for rows in parts for batch in as_notes(table, rows, _UNCONVERTED))
     refuse_repeats(notes["note_id"], sample.place)

@@ -95,7 +95,7 @@ def _identified(path: Path, names: SiteNames) -> TableFile:
     )
     match.require_complete(path)
     file = TableFile(path, header, match)
-    if header and "line" in match.roles and f"{header.separator} " in header.text:
+    if header and match.is_split and f"{header.separator} " in header.text:
         raise MscError(
             f"{path} has a space after its separators, which would end up inside the words of split notes. "
             "Export it as standard CSV, with no padding."
