@@ -53,6 +53,9 @@ def load(
     paths: Annotated[
         list[Path], typer.Argument(exists=True, help="CSV or Parquet files of notes and diagnoses, or their folders.")
     ],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the loaded notes, and encounters' codes, that are in the files.")
+    ] = False,
 ) -> None:
     """Add notes and diagnoses from files to the embedded source database.
 
@@ -77,14 +80,16 @@ def load(
         files = load_files(
             access.source_owner_url(),
             paths,
+            replace=replace,
             forget_samples=forget_samples,
             progress=lambda path, rows: status.update(Text(f"Loading {spell_out_controls(path.name)}: {rows:,} rows")),
         )
     for file in files:
         known = f", {file.rows - file.added:,} were there already" if file.added < file.rows else ""
         forgotten = f", {file.forgotten:,} of forgotten patients were left out" if file.forgotten else ""
+        replaced = f", in place of {file.replaced:,}" if file.replaced else ""
         name = spell_out_controls(", ".join(path.name for path in file.paths))
-        typer.echo(f"{name}: {file.added:,} rows added to {file.table.place}{known}{forgotten}")
+        typer.echo(f"{name}: {file.added:,} rows added to {file.table.place}{replaced}{known}{forgotten}")
     if not any(file.rows for file in files if file.table.holds == "notes"):
         typer.echo("These files have no notes. Load those too, unless you already have.", err=True)
 

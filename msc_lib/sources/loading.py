@@ -1,8 +1,9 @@
 """Loads files into the embedded source database, in one transaction, and removes a patient from it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ from pydantic import SecretStr
 
 from msc_lib.errors import MscError
 from msc_lib.postgres.database import Database, Transaction, sql_file
+from msc_lib.sources.contract import role_of
 from msc_lib.sources.file_source import whole_rows
 from msc_lib.sources.layouts import MIMIC, TABLES, Table
 from msc_lib.sources.markup import format_named
@@ -21,6 +23,8 @@ from msc_lib.sources.source import REPEAT_REMEDY
 from msc_lib.sources.table_files import TableFile, find_files
 
 _STAGED = Identifier("staged")
+# What `--replace` replaces as a whole. For diagnoses it is the encounter, since a coder also takes codes away.
+_REPLACED_BY = {"notes": "note_id", "diagnoses": "encounter_id", "concepts": "concept"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,14 @@ class LoadedFile:
     rows: int  # of split notes: the notes
     added: int  # the others were there already
     forgotten: int  # rows of patients that msc_forget has removed; not among `rows`
+    replaced: int  # rows of earlier loads that were deleted to make way
 
 
 def load_files(
     url: str,
     paths: Sequence[Path],
     *,
+    replace: bool = False,
     forget_samples: Callable[[], object] = lambda: None,
     progress: Callable[[Path, int], object] = lambda path, rows: None,
 ) -> list[LoadedFile]:
@@ -45,7 +51,7 @@ def load_files(
         had_samples = _holds_samples(transaction)
         if had_samples:
             transaction.run(SQL("TRUNCATE msc_load.forgotten, {}").format(SQL(", ").join(map(_name, MIMIC))))
-        loaded = _load(transaction, files, is_sample=False, progress=progress)
+        loaded = _load(transaction, files, is_sample=False, replace=replace, progress=progress)
         if had_samples and not any(file.rows for file in loaded if file.table.holds == "notes"):
             raise MscError(
                 "These files have no notes (the public demo of MIMIC has none), so the sample notes stay. "
@@ -67,7 +73,7 @@ def load_samples(url: str, notes: int, *, mimic: int = 3, seed: int = 0) -> list
                 "Set MSC_HOME to another folder for the demo."
             )
         write_folder(Path(folder), notes, mimic=mimic, seed=seed)
-        return _load(transaction, find_files([Path(folder)]), is_sample=True, progress=lambda path, rows: None)
+        return _load(transaction, find_files([Path(folder)]), is_sample=True)
 
 
 def forget_patient(url: str, source: str, patient_id: str) -> int:
@@ -75,31 +81,36 @@ def forget_patient(url: str, source: str, patient_id: str) -> int:
     with _database(url).transaction() as transaction:
         _holds_samples(transaction)
         tables = [each for each in _created_tables(transaction) if each.source == source and each.holds != "concepts"]
-        # Diagnoses may name only the encounter, so the patient's encounters are listed before anything is deleted.
-        theirs = [SQL("SELECT NULL::text")] + [
-            SQL("SELECT {}::text FROM {} WHERE {}::text = %(patient)s").format(
-                Identifier(each.name_of("encounter_id")), _name(each), Identifier(each.name_of("patient_id"))
-            )
-            for each in tables
-        ]
-        transaction.run(
-            SQL(
-                """INSERT INTO msc_load.forgotten SELECT %(source)s, %(patient)s, encounter_id
-                   FROM ({}) theirs (encounter_id) EXCEPT TABLE msc_load.forgotten"""
-            ).format(SQL(" UNION ").join(theirs)),
-            source=source,
-            patient=patient_id,
-        )
-        deleted = 0
+        encounters = SQL("SELECT {}::text FROM {} WHERE {}::text = %(patient)s")
+        theirs: list[tuple[str, str | None]] = [(patient_id, None)]
         for table in tables:
-            is_theirs = SQL(" OR ").join(
-                SQL("{}::text = ANY({}::text[])").format(Identifier(name), Literal(ids))
-                for name, ids in _forgotten(transaction, table).items()
-            )
-            if rows := transaction.run(SQL("DELETE FROM {} WHERE {}").format(_name(table), is_theirs)):
-                transaction.run(SQL("ANALYZE {}").format(_name(table)))  # the planner's statistics quote rows
-                deleted += rows
-    return deleted
+            encounter, patient = (Identifier(table.name_of(role)) for role in ("encounter_id", "patient_id"))
+            rows = transaction.rows(encounters.format(encounter, _name(table), patient), patient=patient_id)
+            theirs += [(patient_id, encounter_id) for (encounter_id,) in rows]
+        _list_as_forgotten(transaction, source, theirs)
+        return sum(_delete_forgotten(transaction, table) for table in tables)
+
+
+def _list_as_forgotten(transaction: Transaction, source: str, ids: Iterable[tuple[str, str | None]]) -> None:
+    """Takes patients' ids with their encounters' ids, since a diagnosis may name only the encounter."""
+    patients, encounters = map(list, zip(*ids, strict=True))
+    transaction.run(
+        """INSERT INTO msc_load.forgotten SELECT %(source)s, * FROM unnest(%(patients)s::text[], %(encounters)s::text[])
+           EXCEPT TABLE msc_load.forgotten""",
+        source=source,
+        patients=patients,
+        encounters=encounters,
+    )
+
+
+def _delete_forgotten(transaction: Transaction, table: Table) -> int:
+    is_theirs = SQL(" OR ").join(
+        SQL("{}::text = ANY({}::text[])").format(Identifier(name), Literal(ids))
+        for name, ids in _forgotten(transaction, table).items()
+    )
+    if rows := transaction.run(SQL("DELETE FROM {} WHERE {}").format(_name(table), is_theirs)):
+        transaction.run(SQL("ANALYZE {}").format(_name(table)))  # the planner's statistics quote rows
+    return rows
 
 
 def _forgotten(transaction: Transaction, table: Table) -> dict[str, list[str]]:
@@ -135,18 +146,31 @@ def _holds_samples(transaction: Transaction) -> bool | None:
 
 
 def _load(
-    transaction: Transaction, files: list[TableFile], *, is_sample: bool, progress: Callable[[Path, int], object]
+    transaction: Transaction,
+    files: list[TableFile],
+    *,
+    is_sample: bool,
+    replace: bool = False,
+    progress: Callable[[Path, int], object] = lambda path, rows: None,
 ) -> list[LoadedFile]:
     _make_room_for(transaction, files[0].table)
+    # Before any file is loaded, so that two files never replace each other's rows.
+    replaced = {file.path: _delete_earlier(transaction, file) if replace else 0 for file in files}
+    # Notes go first: they show which new encounters are a forgotten patient's.
+    notes, others = ([file for file in files if (file.table.holds == "notes") == first] for first in (True, False))
     loaded = []
-    for group, rows in whole_rows(files, lambda file: _counted(file, progress)):
+    for group, rows in chain(*(whole_rows(each, lambda file: _counted(file, progress)) for each in (notes, others))):
         try:
-            loaded.append(_load_rows(transaction, group, rows))
+            loaded.append(_load_rows(transaction, group, rows, sum(replaced[file.path] for file in group)))
         except UniqueViolation as error:  # its detail names the key and nothing else
             remedy = REPEAT_REMEDY if group[0].table.holds == "notes" else "Remove the second copy."
             raise MscError(
                 f"An id occurs twice in {group[0].path}: {error.diag.message_detail} {remedy} Nothing was loaded."
             ) from None
+    if any(file.forgotten for file in loaded):  # an earlier load may hold the diagnoses of their new encounters
+        for table in _created_tables(transaction):
+            if table.holds == "diagnoses":
+                _delete_forgotten(transaction, table)
     if shared := transaction.value(
         "SELECT note_id FROM mimiciv_note.discharge JOIN mimiciv_note.radiology USING (note_id) LIMIT 1"
     ):
@@ -182,7 +206,22 @@ def _counted(file: TableFile, progress: Callable[[Path, int], object]) -> Iterat
         progress(file.path, rows := rows + len(batch))
 
 
-def _load_rows(transaction: Transaction, files: list[TableFile], batches: Iterator[pa.Table]) -> LoadedFile:
+def _delete_earlier(transaction: Transaction, file: TableFile) -> int:
+    """Deletes the loaded rows that the file has a new version of, and returns how many."""
+    name = file.table.name_of(_REPLACED_BY[file.table.holds])
+    names = {"table": _name(file.table), "id": Identifier(name)}
+    transaction.run(SQL("CREATE TEMPORARY TABLE staged AS SELECT {id} FROM {table} WITH NO DATA").format(**names))
+    for ids in file.read(lambda column: column.name == name):
+        transaction.insert_table(_STAGED, ids)
+    deletion = SQL("ANALYZE staged; DELETE FROM {table} WHERE {id} IN (TABLE staged)")
+    deleted = transaction.run(deletion.format(**names))
+    transaction.run("DROP TABLE staged")
+    return deleted
+
+
+def _load_rows(
+    transaction: Transaction, files: list[TableFile], batches: Iterator[pa.Table], replaced: int
+) -> LoadedFile:
     table = files[0].table
     if must_merge := _has_rows(transaction, table):
         transaction.run(SQL("CREATE TEMPORARY TABLE staged (LIKE {} INCLUDING COMPRESSION)").format(_name(table)))
@@ -191,11 +230,15 @@ def _load_rows(transaction: Transaction, files: list[TableFile], batches: Iterat
     for batch in _read_ahead(_storable(files[0], each) for each in batches):
         offered += len(batch)
         for name in forgotten.keys() & batch.column_names:
-            batch = batch.filter(pc.invert(pc.is_in(batch[name].cast(pa.string()), forgotten[name])))
+            is_forgotten = pc.is_in(batch[name].cast(pa.string()), forgotten[name])
+            if table.holds == "notes" and len(theirs := files[0].by_role(batch.filter(is_forgotten))):
+                ids = (role_of(table, theirs, role).to_pylist() for role in ("patient_id", "encounter_id"))
+                _list_as_forgotten(transaction, table.source, zip(*ids, strict=True))
+            batch = batch.filter(pc.invert(is_forgotten))
         transaction.insert_table(_STAGED if must_merge else _name(table), batch)
         rows += len(batch)
     added = _merge(transaction, files[0]) if must_merge else rows
-    return LoadedFile([file.path for file in files], table, rows, added, offered - rows)
+    return LoadedFile([file.path for file in files], table, rows, added, offered - rows, replaced)
 
 
 def _storable(file: TableFile, rows: pa.Table) -> pa.Table:
@@ -242,7 +285,8 @@ def _merge(transaction: Transaction, file: TableFile) -> int:
         named = " and ".join(f"{column} {value}" for column, value in zip(key, clash, strict=True))
         raise MscError(
             f"The row with {named} in {file.path} differs from the one that is loaded under that id. Nothing was "
-            "loaded. Give the new rows ids of their own, or load this folder into another MSC_HOME."
+            "loaded. If it has been amended, load one export at a time with `msc load --replace`. If it is another "
+            "row, give it an id of its own."
         )
     added = transaction.run(SQL("INSERT INTO {} SELECT * FROM staged").format(table))
     transaction.run("DROP TABLE staged")

@@ -2,6 +2,7 @@
 
 import random
 from datetime import datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -94,6 +95,54 @@ def test_loading_twice_and_forgetting(tmp_path, connections, source_owner_url, l
     (tmp_path / "NOTEEVENTS.csv").write_text("row_id,subject_id,hadm_id,category,text\n1,1,1,ECG,a\n")
     with pytest.raises(MscError, match="set MSC_HOME to another folder"):
         load_files(source_owner_url, [tmp_path / "NOTEEVENTS.csv"])
+
+
+@pytest.mark.services
+def test_a_forgotten_patients_next_encounter_stays_out_with_its_diagnoses(tmp_path, connections, source_owner_url):
+    load_files(source_owner_url, [write_export(tmp_path / "monday")])
+    forget_patient(source_owner_url, "site", "00123")
+    before = in_database(connections)
+    # One encounter's codes come a day before its note, and the other's with it.
+    load_files(source_owner_url, [write(tmp_path / "tuesday" / "diagnoses.csv", [{"CSN": "8", "code": "B20"}])])
+    write(tmp_path / "wednesday" / "diagnoses.csv", [{"CSN": "9", "code": "B20"}])
+    write(tmp_path / "wednesday" / "notes.csv", [EXPORT[0] | {"NOTE_CSN": f"n{csn}", "CSN": csn} for csn in "89"])
+    files = load_files(source_owner_url, [tmp_path / "wednesday"])
+    assert in_database(connections) == before
+    assert [(file.added, file.forgotten) for file in files] == [(0, 2), (0, 1)]
+
+
+@pytest.mark.services
+def test_the_next_days_export_replaces_amended_notes_and_codes_if_asked(tmp_path, connections, source_owner_url):
+    load_files(source_owner_url, [write_export(tmp_path / "monday")])
+    tuesday = tmp_path / "tuesday"
+    write(tuesday / "notes.csv", [EXPORT[-1] | {"format": None, "NOTE_TEXT": "Fever"}])
+    for name, code in (("diagnoses_1.csv", "R50.9"), ("diagnoses_2.csv", "I10")):
+        write(tuesday / name, [{"CSN": "10000000002", "code": code}, {"CSN": None, "code": code}])
+    with pytest.raises(MscError, match=r"note_id 002 .* differs .* --replace"):
+        load_files(source_owner_url, [tuesday])
+
+    files = load_files(source_owner_url, [tuesday], replace=True)
+
+    assert [(file.added, file.replaced) for file in files] == [(1, 1), (1, 1), (1, 0)]
+    assert in_database(connections) == (
+        [("002", "123", "10000000002", "", "Fever", False), *exports.NOTES[1:]],
+        exports.BILLING | {"10000000002": ["10:I10", "10:R509"]},
+    )
+
+
+@pytest.mark.services
+def test_whole_numbers_match_whatever_type_each_table_keeps_them_in(connections, source_owner_url):
+    execute(
+        source_owner_url,
+        """CREATE SCHEMA ehr;
+           CREATE TABLE ehr.notes (note_id int, patient_id numeric(38, 10), encounter_id text, line text, text text);
+           INSERT INTO ehr.notes VALUES (1, 50, '70.0', '1.0', 'a'), (2, 50, '7.10', '1', 'b');
+           CREATE TABLE ehr.diagnoses (encounter_id double precision, code text);
+           INSERT INTO ehr.diagnoses VALUES (70, 'I10')""",
+    )
+    notes, billing = in_database(connections, source_mapping="")
+    assert [note[1:3] for note in notes] == [("50", "70"), ("50", "7.10")]
+    assert set(billing) == {"70"}
 
 
 @pytest.mark.services
@@ -229,6 +278,24 @@ def test_parquet_as_pandas_and_spark_write_it(tmp_path, monkeypatch):
         read_billing(FileSource([write(tmp_path / "dx.parquet", [{"encounter_id": 1, "code": 42}])]))
 
 
+def test_parquet_numbers_are_read_exactly_or_refused(tmp_path, monkeypatch):
+    def read(**columns):
+        pq.write_table(pa.table({"note_id": [1], "patient_id": [1], "text": ["a"]} | columns), tmp_path / "n.parquet")
+        return contents(FileSource([tmp_path / "n.parquet"]))[0][0][:3]
+
+    def decimal(number):  # as Spark writes Oracle's NUMBER
+        return pa.array([Decimal(number)], pa.decimal128(38, 10))
+
+    monkeypatch.delenv("MSC_SOURCE_MAPPING")
+    assert read(note_id=decimal(0), patient_id=decimal(10**20), line=decimal(1)) == ("0", str(10**20), None)
+    assert read(encounter_id=[float("nan")]) == ("1", "1", None)
+    for rounded in (pa.array([123456789012345678.0]), pa.array([123456789.0], pa.float32())):
+        with pytest.raises(MscError, match=r"encounter_id .* last digits"):
+            read(encounter_id=rounded)
+    with pytest.raises(MscError, match="stores its codes as numbers"):
+        read_billing(FileSource([write(tmp_path / "dx.parquet", [{"encounter_id": 1, "code": Decimal(42)}])]))
+
+
 def test_code_systems_as_sites_spell_them_and_codes_without_one():
     def versions(codes, systems):
         return icd_versions(pa.array(codes), pa.array(systems, pa.string())).to_pylist()
@@ -241,6 +308,7 @@ def test_code_systems_as_sites_spell_them_and_codes_without_one():
         assert versions(["V3000"] * len(systems), systems) == [version] * len(systems)
     by_shape = {"428.0": 9, "042": 9, "V58.61": 9, "E849.0": 9, "E8490": 9, "i10": 10, "E119": 10, "E8770": 10}
     by_shape |= {"S72.001A": 10, "E8889": None, "38.9": None, "44054006": None, "diabetes": None}
+    by_shape |= {"4280": 9, "6009": 9, "7054": 9, "48213": None}  # 7054 was 07054; 48213 is a site's own number
     assert versions(list(by_shape), [None] * len(by_shape)) == list(by_shape.values())
 
 

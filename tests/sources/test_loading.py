@@ -67,7 +67,7 @@ def test_loading_again_adds_only_what_is_new(tmp_path, source_owner_url):
     assert [(file.rows, file.added) for file in load_files(source_owner_url, [first])] == [(2, 0), (2, 0)]
     assert contents(source_owner_url) == before
     more = folder_of(tmp_path / "b", [(2, ""), (3, "new")])
-    assert [file.added for file in load_files(source_owner_url, [more])] == [0, 1]
+    assert [file.added for file in load_files(source_owner_url, [more])] == [1, 0]
 
 
 @pytest.mark.parametrize(
