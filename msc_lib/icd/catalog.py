@@ -18,9 +18,6 @@ _VAGUE = re.compile(
     r"|unspecified (behavior|body region)|^Malignant \(primary\) neoplasm, unspecified",
     re.IGNORECASE,
 )
-# Where a bare word lands when the note gives no site: cyst, ulcer, pus, abscess, necrosis, stenosis, prolapse,
-# paralysis, anomaly, thrombus and deformity. The title then says more than the note did.
-_SITELESS = ("L72.9", "L98.499", "L08.9", "L02.91", "I96", "I70.90", "N81.9", "G83.9", "Q89.9", "I82.90", "M21.90")
 
 
 class Entry(NamedTuple):
@@ -38,7 +35,7 @@ def catalog() -> list[Entry]:
     for each in diagnosis_titles(9):
         titles.setdefault((dotted(each.code.removeprefix("9:"), 9), 9), each.text)  # the long title comes first
     return [
-        Entry(code, version, title, _chapter(code, version), code in _SITELESS or bool(_VAGUE.search(title)))
+        Entry(code, version, title, _chapter(code, version), bool(_VAGUE.search(title)))
         for (code, version), title in sorted(titles.items())
     ]
 

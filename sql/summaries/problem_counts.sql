@@ -27,9 +27,8 @@ labels AS MATERIALIZED (
     WHERE kind = 'problem' AND code IS NOT NULL
 ),
 mentions AS (
-    -- A guess weighs a quarter: a learned wording with a low score, or one with the score of 0.85, which the
-    -- vocabulary gives when it takes a sense or a site from the context, as for a bare "stenosis".
-    SELECT *, topic_weight * CASE WHEN score < 0.75 OR score = 0.85::real THEN 1 ELSE 4 END AS weight
+    -- A guess weighs a quarter: a learned wording with a low score, or a bare word such as "stenosis".
+    SELECT *, topic_weight * CASE WHEN score < 0.75 THEN 1 ELSE 4 END AS weight
     FROM {segment_spans}
     JOIN labels USING (label_id)
     WHERE note_id = ANY (ARRAY(SELECT note_id FROM numbered_notes))

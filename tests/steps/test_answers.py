@@ -132,7 +132,7 @@ Hypothyroidism"""
     publish(site, [(1, 1, 10, 1, note), (2, 1, 10, 2, "No gout.")], {10: ["4019"]})
     assert [code[:3] for _, code, _ in worklist(site)] == ["E03", "J45", "M10", "R51"]
     weak = site.query("SELECT icd_category FROM msc.admission_problems WHERE priority < 0.25")
-    assert {category for (category,) in weak} >= {"L72", "K22", "S73"}
+    assert {category for (category,) in weak} >= {"K22", "R22", "S73"}
 
 
 def test_a_site_with_no_encounters_and_no_billing_has_patient_problems(site):

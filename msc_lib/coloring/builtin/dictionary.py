@@ -42,7 +42,7 @@ _POSSESSIVE, _JOINER = re.compile(r"'s\b"), re.compile(r"\b[-.]\b")
 _GREEK = re.compile(r"^\w{5,}(itis|[aoy]sis|ia|oma|pathy|rrhea|rrhage|megaly|tension|thorax|pnea|plasm)$")
 _PREPOSITIONS, _CONJUNCTIONS = ("in", "on", "at", "to", "into", "over", "about"), ("and", "or", "nor")
 _NON = re.compile(r"\bnon[- ]?(?=[a-z]{4})", re.I)
-_WRITTEN_SCORE, _SENSE_SCORE, _ICD_SCORE = 0.95, 0.85, 0.8
+_WRITTEN_SCORE, _ICD_SCORE, _SENSE_SCORE, _GUESS_SCORE = 0.95, 0.9, 0.8, 0.6
 
 
 class Tables(NamedTuple):
@@ -147,9 +147,14 @@ class _Builder:
     def build(self) -> Dictionary:
         wordings = Wordings()
         senses, (site_words, sited) = wordings.senses(), wordings.sites()
+        sources = {
+            _GUESS_SCORE: wordings.guesses(),
+            _WRITTEN_SCORE: wordings.written(),
+            _ICD_SCORE: wordings.from_icd(),
+        }
         listed = [
             (spellings, wording, meaning, score)
-            for source, score in ((wordings.written(), _WRITTEN_SCORE), (wordings.from_icd(), _ICD_SCORE))
+            for score, source in sources.items()
             for wording, meaning in source
             for spellings in self._spell(wording)
         ]
@@ -207,27 +212,37 @@ class _Builder:
         if key not in table:
             raise ValueError(f"sites.toml lists {wording!r}, which is not in the vocabulary.")
         senses = range(table[key], table[key] + 1 + self._entries[table[key]].senses)
-        general = next(each for each in senses if self._entries[each].meaning.kind == PROBLEM)
-        self._sited[general] = row = []
+        general = next(self._entries[each] for each in senses if self._entries[each].meaning.kind == PROBLEM)
+        if len(senses) > 1:  # a cue may tell that "erosion" is a problem, but not where it is
+            general = general._replace(score=_GUESS_SCORE)
+        row: list[int] = []
+        for each in senses:
+            if self._entries[each].meaning == general.meaning:
+                self._entries[each], self._sited[each] = general, row
         for meaning in meanings:
             row.append(len(self._entries) if meaning else UNKNOWN)
-            if meaning:
-                self._entries.append(self._entries[general]._replace(meaning=meaning, score=_SENSE_SCORE))
+            if meaning:  # the site is a guess, which matters only if it changes the category
+                score = general.score if meaning.category == general.meaning.category else _GUESS_SCORE
+                self._entries.append(general._replace(meaning=meaning, score=score))
 
     def _add_senses(self, word: str, senses: list[Sense]) -> None:
         count, groups = len(self._entries), map(str.split, self._words["same"])
         term = next((group[0] for group in groups if word.lower() in group), word.lower())  # "fracture" for "FX"
+        # The first sense wins when no cue is found. That is a guess, unless it lists none, as the usual "stroke".
+        scores = [_SENSE_SCORE] * len(senses)
+        if senses[0].cues:
+            senses, scores = [Sense(senses[0].meaning), *senses], [_GUESS_SCORE, *scores]
         self._add(next(self._spell(word)), word, Meaning(), _SENSE_SCORE, len(senses))
         if len(self._entries) == count:
             raise ValueError(f"senses.toml lists {word!r} twice, under two of its spellings.")
-        for sense in senses:
+        for sense, score in zip(senses, scores, strict=True):
             self._cues |= {
                 (len(self._entries), CUE_PLACES.index(place), self._symbols[spelling])
                 for place, cues in sense.cues.items()
                 for cue in cues
                 for spelling in {cue, cue.upper()} & self._symbols.keys()
             }
-            self._entries.append(_Entry(term, sense.meaning, _SENSE_SCORE, UNKNOWN_SYMBOL, False, 0))
+            self._entries.append(_Entry(term, sense.meaning, score, UNKNOWN_SYMBOL, False, 0))
 
     def _tables(
         self, symbol_count: int, qualifiers: Iterable[str], site_words: list[list[str]]

@@ -33,6 +33,10 @@ class Meaning:
     chapter: int = NO_CHAPTER
     code: str | None = None
 
+    @property
+    def category(self) -> str | None:
+        return self.code and self.code[:3]
+
 
 @dataclass(frozen=True)
 class Sense:
@@ -55,7 +59,7 @@ class Wordings:
 
     def written(self) -> Iterator[tuple[str, Meaning]]:
         """Our own wordings. Of two that read the same, the first counts."""
-        listed = [(line, self.problem(code)) for file in self._files for code, line in file["problems"].items()]
+        listed = self._lines("problems")
         listed += [
             (line, _related(chapter))
             for file in self._files
@@ -63,6 +67,16 @@ class Wordings:
             for line in groups.values()
         ]
         listed += [(file.get("not_problems", {}).get("phrases", ""), Meaning()) for file in self._files]
+        return self._expanded(listed)
+
+    def guesses(self) -> Iterator[tuple[str, Meaning]]:
+        """Wordings that say too little to be sure of their code, such as "stenosis"."""
+        return self._expanded(self._lines("guesses"))
+
+    def _lines(self, table: str) -> list[tuple[str, Meaning]]:
+        return [(line, self.problem(code)) for file in self._files for code, line in file.get(table, {}).items()]
+
+    def _expanded(self, listed: list[tuple[str, Meaning]]) -> Iterator[tuple[str, Meaning]]:
         for line, meaning in listed:
             for pattern in filter(str.strip, line.split(";")):
                 for wording in expand(_CLASS.sub(lambda match: f"({self._classes[match[1]]})", pattern)):

@@ -45,6 +45,24 @@ CASES = {
         "He has less [pain|R52] now.",
         "Risks of [infection|T81.40] were explained.",
     ],
+    "no site, and so no organ in the code": [
+        "There was some [necrosis|R68.89], a [stenosis|R68.89] and a [cyst|R22.9].",
+        "It drained [pus|B99.9].",
+        "A [squamous cell carcinoma|C80.1] was found.",
+    ],
+    "an organ in the wording": [
+        "Known [biliary lithiasis|K80.20] and [intestinal angina|K55.1].",
+        "[Obstruction of the cystic duct|K82.0].",
+        "The baby has [failure to thrive|R62.51].",
+        "[Septic arthritis of the knee|M00.9].",
+        "[Pain in the right hypochondrium|R10.11].",
+    ],
+    "a problem's word in another use": [
+        "It was blocked with 1% lidocaine.",
+        "It eases in decubitus. The vesicular murmur is normal. We checked for an air leak.",
+        "He has functional impotence, and takes hypotensive medication.",
+        "It grew [Propionibacterium acnes|A49.8].",
+    ],
     "shared words": [
         "Ongoing [back|M54.9] and [neck pain|M54.2].",
         "No [mediastinal or hilar adenopathy|R59.0].",
@@ -83,6 +101,25 @@ def test_what_is_found(annotator, marked):
 @pytest.mark.parametrize(("text", "chapter"), [("TIA", "Circulatory"), ("gout", "Endocrine"), ("cough", "Symptoms")])
 def test_a_problem_has_its_chapter_in_icd9(annotator, text, chapter):
     assert [CHAPTERS[each].name for each in segments_of(annotator, text).chapter] == [chapter]
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("pneumonia", 0.95),
+        ("He has pain. It is needed every four hours.", 0.95),  # the site leaves the category as it was
+        ("alkaptonuria", 0.9),
+        ("He takes heparin for PE.", 0.8),
+        ("CAD", 0.8),  # its usual sense needs no cue
+        ("He has had RA.", 0.6),
+        ("an ulcer", 0.6),
+        ("a perforation", 0.6),
+        ("It is the heel. There is a fracture.", 0.6),
+    ],
+)
+def test_the_score_tells_a_guess(annotator, text, score):
+    found = segments_of(annotator, text)
+    assert found.score[found.kind == PROBLEM] == pytest.approx([score])
 
 
 def test_the_term_is_the_vocabularys_wording(annotator):

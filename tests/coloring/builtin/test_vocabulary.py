@@ -26,7 +26,7 @@ def test_every_code_is_a_current_diagnosis_and_every_problem_has_a_chapter():
 
 def test_no_wording_is_listed_under_two_categories():
     categories = defaultdict(set)
-    for wording, meaning in Wordings().written():
+    for wording, meaning in chain(Wordings().written(), Wordings().guesses()):
         if meaning.kind == PROBLEM:
             categories[wording].add(meaning.code[:3])
     assert {wording: each for wording, each in categories.items() if len(each) > 1} == {}
