@@ -15,6 +15,7 @@ from msc_lib.assertion.rules import (
     CLAUSE,
     CLOSE,
     COLON,
+    COMMA,
     END_OF_NOTE,
     FORWARD,
     LINE_END,
@@ -133,7 +134,7 @@ def _read_sentences(
         has_label |= (symbol[end] == COLON) & (symbol[end - 1] != PROBLEM)
         if not PERIOD <= symbol[end] <= PARAGRAPH_END:
             continue
-        leads_in = symbol[end - 1] == COLON and has_label
+        leads_in = (symbol[end - 1] == COLON and has_label) or symbol[end - 1] == COMMA
         if has_mention or leads_in:
             looks_back, looks_ahead = _find_cues(tables, symbol, start, end, cues, found)
             for value in range(_VALUES):

@@ -17,8 +17,10 @@ from msc_lib.text.ragged import bounds_of
 from msc_lib.text.words import Words
 
 # The symbols that the code knows. No cue matches the first, and the last three end a sentence.
-END_OF_NOTE, OTHER_WORD, NUMBER, PROBLEM, RELATED, OPEN, CLOSE, COLON, PERIOD, LINE_END, PARAGRAPH_END = range(11)
-_SPECIAL = {"_": OTHER_WORD, "0": NUMBER, "@": PROBLEM, "&": RELATED, "(": OPEN, ")": CLOSE, ":": COLON, ".": PERIOD}
+END_OF_NOTE, OTHER_WORD, NUMBER, PROBLEM, RELATED, OPEN, CLOSE, COLON, COMMA = range(9)
+PERIOD, LINE_END, PARAGRAPH_END = range(COMMA + 1, COMMA + 4)
+_MARKS = {"(": OPEN, ")": CLOSE, ":": COLON, ",": COMMA, ".": PERIOD}
+_SPECIAL = {"_": OTHER_WORD, "0": NUMBER, "@": PROBLEM, "&": RELATED, **_MARKS}
 _SAME_MARKS = {"[": "(", "{": "(", "]": ")", "}": ")", "–": "-", "—": "-", "−": "-", "=": ":", "|": ":"}
 
 REACHES = ("mention", "phrase", "clause", "sentence")
