@@ -37,7 +37,8 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
     by_size = "SELECT {0} FROM msc.chapter_share_by_category GROUP BY 1 ORDER BY sum(segments) DESC"
     chapters = [row.chapter for row in transaction.rows(by_size.format("chapter"))]
     categories = [row.category for row in transaction.rows(by_size.format("category"))]
-    words = [row.word for row in transaction.rows("SELECT word FROM msc.keywords ORDER BY count DESC")]
+    keywords = transaction.rows("SELECT word, kind FROM msc.keywords ORDER BY count DESC")
+    words, problems = [row.word for row in keywords], [row.word for row in keywords if row.kind == "problem"]
     late = transaction.value("SELECT note_id FROM msc.notes ORDER BY note_id DESC OFFSET 60 LIMIT 1")
     text = transaction.value("SELECT text FROM msc.colored_notes WHERE note_id = %(id)s", id=note.note_id)
     return {
@@ -54,7 +55,7 @@ def page_requests(transaction: Transaction) -> dict[str, tuple[str, dict[str, st
         "Notes by the 150th keyword": ("", {"keyword": words[:150][-1]}),
         "Notes by the rarest keyword": ("", {"keyword": words[-1]}),
         "Notes by the commonest code": ("", {"keyword": code}),
-        "Notes by two common keywords": ("", {"keyword": f"{words[0]} and {words[1]}"}),
+        "Notes by two common problems": ("", {"keyword": " and ".join(problems[:2])}),
         "Notes by a keyword and a category": ("", {"keyword": words[0], "category": categories[-1]}),
         "The longest note, in focus": (f"notes/{to_path(note.note_id)}?focus={chapters[0]}", None),
         "The longest admission": (stay, None),
