@@ -193,7 +193,8 @@ class DatabaseSource:
         if each.estimated_rows > most:
             share = Literal(100 * most / each.estimated_rows)
             rows = SQL("{} TABLESAMPLE SYSTEM ({}) REPEATABLE (0)").format(rows, share)
-        rows = SQL("(SELECT * FROM {} LIMIT {}) sampled").format(rows, Literal(most))
+        granted = SQL(", ").join(map(Identifier, set(each.match.roles.values())))  # the role may read no others
+        rows = SQL("(SELECT {} FROM {} LIMIT {}) sampled").format(granted, rows, Literal(most))
         columns = {name: SQL(name) for name in _DIAGNOSIS_ROLES}
         if each.table.holds == "notes":
             columns = {**_IDS, "line": SQL("line"), "note_date": _STAMPS["note_date"], "text": SQL("left(text, 2000)")}

@@ -4,6 +4,8 @@ from msc_lib.cli.check import check
 from msc_lib.errors import MscError
 from msc_lib.results.migrations import migrate
 from msc_lib.sources import survey
+from msc_lib.sources.database_source import open_source
+from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.sources.loading import load_files
 from tests.pipeline import execute
 from tests.sources.exports import MAPPING, MARKER, write, write_export, write_omop
@@ -52,3 +54,20 @@ def test_each_service_is_tried_whatever_the_others_do(tmp_path, connections, sou
     printed = capsys.readouterr().out
     assert "about 20,000 rows" in printed
     assert "Late" in printed
+
+
+@pytest.mark.services
+def test_a_role_needs_only_the_columns_that_are_read(connections, source_owner_url):
+    execute(
+        source_owner_url,
+        """CREATE SCHEMA "CDM";
+           CREATE TABLE "CDM"."NOTE" AS SELECT 1 "NOTE_ID", 5 "PERSON_ID", '901.0' "NOTE_CLASS_CONCEPT_ID",
+                                               'a' "NOTE_TEXT", 'Dr. Who' "AUTHOR";
+           CREATE TABLE "CDM"."CONCEPT" AS SELECT 901 "CONCEPT_ID", 'Consult' "CONCEPT_NAME", 'LOINC' "VOCABULARY_ID",
+                                                  '11488-4' "CONCEPT_CODE";
+           REVOKE SELECT ON "CDM"."NOTE" FROM source_reader;
+           GRANT SELECT ("NOTE_ID", "PERSON_ID", "NOTE_CLASS_CONCEPT_ID", "NOTE_TEXT") ON "CDM"."NOTE"
+               TO source_reader""",
+    )
+    with open_source(connections, SourceSchemas()) as source:
+        assert ("  categories", "Consult 1") in survey.survey_database(source)
