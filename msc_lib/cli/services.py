@@ -2,12 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from msc_lib.cli.status import status
 from msc_lib.errors import MscError, spell_out_controls
+
+if TYPE_CHECKING:
+    from msc_lib.stack.stack import Stack
 
 
 def up() -> None:
@@ -24,9 +27,10 @@ def start_stack() -> None:
     from msc_lib.stack.programs import cache_folder, is_installed
     from msc_lib.stack.stack import Stack
 
+    stack = Stack(Home.from_environment())
     if Connections().source_url:
         source_database(Connections())  # refuses a malformed address here, and not in Airflow's log
-    stack = Stack(Home.from_environment())
+        _refuse_demo_home(stack)
     typer.echo(f"Starting PostgreSQL, MinIO and Airflow in {stack.home.path}", err=True)
     if not is_installed(stack.home):
         typer.echo(f"Installing PostgreSQL and MinIO, this once, into {cache_folder(stack.home)}", err=True)
@@ -34,6 +38,19 @@ def start_stack() -> None:
         typer.echo(f"Airflow is already running. To apply {', '.join(missed)}, run `msc down` and `msc up`.", err=True)
     compile_stages()  # here, where the user reads of it, and not in several tasks at once
     stack.up()
+
+
+def _refuse_demo_home(stack: "Stack") -> None:
+    """Its models learned from made-up notes, and would go on to annotate the site's own."""
+    from msc_lib.sources.loading import holds_samples
+
+    if stack.home.exists():
+        stack.start_storage()
+        if holds_samples(stack.home.access().source_owner_url()):
+            raise MscError(
+                f"MSC_SOURCE_URL is set, but {stack.home.path} holds the demo, whose models learned from made-up "
+                "notes. Set MSC_HOME to another folder for your own notes, or unset MSC_SOURCE_URL."
+            )
 
 
 def down() -> None:

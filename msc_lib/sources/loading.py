@@ -48,7 +48,8 @@ def load_files(
     """Adds a user's files. Sample notes give way to them; `forget_samples` must drop what was made of those."""
     files = find_files(paths)
     with _database(url).transaction() as transaction:
-        had_samples = _holds_samples(transaction)
+        _prepare(transaction)
+        had_samples = _is_sample(transaction)
         if had_samples:
             transaction.run(SQL("TRUNCATE msc_load.forgotten, {}").format(SQL(", ").join(map(_name, MIMIC))))
         loaded = _load(transaction, files, is_sample=False, replace=replace, progress=progress)
@@ -67,7 +68,8 @@ def load_samples(url: str, notes: int, *, mimic: int = 3, seed: int = 0) -> list
     from msc_lib.synthetic.folder import write_folder  # slow to import, and `msc load` has no use for it
 
     with _database(url).transaction() as transaction, TemporaryDirectory() as folder:
-        if _holds_samples(transaction) is False:
+        _prepare(transaction)
+        if _is_sample(transaction) is False:
             raise MscError(
                 "This MSC_HOME holds your own notes, and sample notes are never mixed with them. "
                 "Set MSC_HOME to another folder for the demo."
@@ -76,10 +78,15 @@ def load_samples(url: str, notes: int, *, mimic: int = 3, seed: int = 0) -> list
         return _load(transaction, find_files([Path(folder)]), is_sample=True)
 
 
+def holds_samples(url: str) -> bool:
+    with _database(url).transaction() as transaction:
+        return _has_tables(transaction) and bool(_is_sample(transaction))
+
+
 def forget_patient(url: str, source: str, patient_id: str) -> int:
     """Deletes a patient's notes and diagnoses, and keeps later loads from adding them. Returns the rows deleted."""
     with _database(url).transaction() as transaction:
-        _holds_samples(transaction)
+        _prepare(transaction)
         tables = [each for each in _created_tables(transaction) if each.source == source and each.holds != "concepts"]
         encounters = SQL("SELECT {}::text FROM {} WHERE {}::text = %(patient)s")
         theirs: list[tuple[str, str | None]] = [(patient_id, None)]
@@ -135,12 +142,20 @@ def _name(table: Table) -> Identifier:
     return Identifier(table.schema, table.name)
 
 
-def _holds_samples(transaction: Transaction) -> bool | None:
-    """None while nothing has been loaded. Waits for any other load, and creates the tables."""
+def _prepare(transaction: Transaction) -> None:
+    """Waits for any other load, and creates the tables."""
     transaction.run("SELECT pg_advisory_xact_lock(hashtext('msc load'))")
-    if transaction.value("SELECT to_regclass('msc_load.contents') IS NULL"):
+    if not _has_tables(transaction):
         transaction.run(sql_file("source/tables"))
     transaction.run(sql_file("source/forgotten"))
+
+
+def _has_tables(transaction: Transaction) -> bool:
+    return bool(transaction.value("SELECT to_regclass('msc_load.contents')"))
+
+
+def _is_sample(transaction: Transaction) -> bool | None:
+    """None while nothing has been loaded."""
     is_sample: bool | None = transaction.value("SELECT is_sample FROM msc_load.contents")
     return is_sample
 

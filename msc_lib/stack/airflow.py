@@ -118,5 +118,5 @@ def require_embedded(client: "AirflowClient", access: Access) -> None:
         if any(saved[part] != embedded.get(part) for part in ("host", "port", "schema")):
             raise MscError(
                 f"The connection {conn_id} points outside the embedded stack, and sample notes are never mixed with "
-                "your own. Set MSC_HOME to another folder for the demo."
+                "your own. Set MSC_HOME to another folder for the demo, and leave MSC_SOURCE_URL unset."
             )

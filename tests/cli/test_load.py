@@ -20,6 +20,9 @@ def test_the_first_load_drops_the_samples_and_their_models(servers, tmp_path):
     store.put(model, b"{}")
     assert msc("synthesize", tmp_path, "--notes", "20").returncode == 0
 
+    own_source = msc("up", MSC_HOME=home, MSC_SOURCE_URL=access.source_owner_url())
+    assert "holds the demo" in own_source.stderr
+
     codes_only = msc("load", tmp_path / "DIAGNOSES_ICD.csv", MSC_HOME=home)
     assert "the sample notes stay" in codes_only.stderr
     assert store.exists(model)
@@ -33,6 +36,8 @@ def test_the_first_load_drops_the_samples_and_their_models(servers, tmp_path):
     again = msc("load", tmp_path / "notes\x07.csv", MSC_HOME=home)
     assert r"notes\x07.csv: 0 rows added to mimiciii.noteevents, 20 were there already" in again.stdout, again.stderr
     assert store.exists(model)
+    replaced = msc("load", "--replace", tmp_path / "notes\x07.csv", MSC_HOME=home)
+    assert "20 rows added to mimiciii.noteevents, in place of 20\n" in replaced.stdout, replaced.stderr
     store.remove(MODELS_FOLDER)
 
 
