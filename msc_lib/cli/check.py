@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from msc_lib.postgres.database import Database
     from msc_lib.sources.survey import Line
 
-_SOURCE_SETTINGS = ("MSC_SOURCE_", "MSC_OMOP_", "MSC_MIMIC")
-
 
 def check(
     paths: Annotated[
@@ -53,9 +51,10 @@ def _show(lines: "Iterator[Line]") -> None:
 
 
 def _connections_of_the_dags() -> "tuple[Connections, list[str]]":
-    """With the shell's settings of the source that a running embedded Airflow does not have yet."""
+    """Also returns the source's settings that this shell has, but that the running embedded Airflow lacks."""
     from msc_lib.connections import Connections
     from msc_lib.discovery import find_connections
+    from msc_lib.sources.database_tables import SourceSchemas
     from msc_lib.stack.home import Home
 
     connections, home, unapplied = find_connections(), Home.from_environment(), []
@@ -67,7 +66,8 @@ def _connections_of_the_dags() -> "tuple[Connections, list[str]]":
             from msc_lib.airflow.connections import resolve_connections_outside_airflow
 
             theirs = leader.environ()
-            own = {name: value for name, value in os.environ.items() if name.startswith(_SOURCE_SETTINGS)}
+            settings = [f"MSC_{name.upper()}" for name in ("source_url", *SourceSchemas.model_fields)]
+            own = {name: os.environ[name] for name in settings if name in os.environ}
             unapplied = [name for name, value in own.items() if theirs.get(name) != value]
             theirs.pop("MSC_SOURCE_URL", None)  # it was saved as msc_source, which may have been edited since
             os.environ.update(theirs | own | {"AIRFLOW__LOGGING__LOGGING_LEVEL": "ERROR"})

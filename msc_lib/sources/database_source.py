@@ -138,7 +138,8 @@ class DatabaseSource:
         With `sample`, only that many notes of each table: those whose ids have the lowest SHA-256.
         """
         columns = _IDS | _STAMPS | {"bytes": SQL("octet_length(text)"), "text": _GLIMPSE}
-        selected = SQL("nullif({}, false)").format(self._is_selected)  # so that any one row selects a split note
+        # Null in place of false: a split note takes its first value that is not null, so any one row selects it.
+        selected = SQL("nullif({}, false)").format(self._is_selected)
         for each in self.tables.holding("notes"):
             where: Composable = SQL("true")
             if sample:
@@ -216,7 +217,7 @@ class DatabaseSource:
         patient_ids = [patient.patient_id for patient in patients]
         hidden = {"patient_id": patient_ids}
         if each.table.holds == "diagnoses" or each.match.is_split:
-            # They may have been back since, so their notes and encounters are looked up anew.
+            # The patient may have had another visit since, so their notes and encounters are looked up anew.
             notes = [note for note in self.ids_of(patient_ids) if note.source == each.table.source]
             if each.table.holds == "diagnoses":
                 earlier = [encounter_id for patient in patients for encounter_id in patient.encounter_ids]

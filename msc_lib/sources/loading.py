@@ -298,10 +298,11 @@ def _merge(transaction: Transaction, file: TableFile) -> int:
     keys = SQL(", ").join(map(Identifier, key))
     if clash := transaction.row(SQL("SELECT {0} FROM staged JOIN {1} USING ({0}) LIMIT 1").format(keys, table)):
         named = " and ".join(f"{column} {value}" for column, value in zip(key, clash, strict=True))
+        in_parts = " Load all the files of a split note together." if file.match.is_split else ""
         raise MscError(
             f"The row with {named} in {file.path} differs from the one that is loaded under that id. Nothing was "
             "loaded. If it has been amended, load one export at a time with `msc load --replace`. If it is another "
-            "row, give it an id of its own."
+            f"row, give it an id of its own.{in_parts}"
         )
     added = transaction.run(SQL("INSERT INTO {} SELECT * FROM staged").format(table))
     transaction.run("DROP TABLE staged")

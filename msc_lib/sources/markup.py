@@ -67,7 +67,7 @@ def plain_texts(texts: pa.Array, formats: pa.Array) -> tuple[pa.Array, pa.Array]
 
 
 def _converted(text: str, name: str, is_declared: bool) -> str | None:
-    if len(text) > MAX_NOTE_CHARACTERS:  # a reader may have cut it there, so it must stay too long and be refused
+    if len(text) > MAX_NOTE_CHARACTERS:  # it may be cut short; converted, it could pass for a whole note
         return text
     try:
         plain = _from_rtf(text) if name == "rtf" else _from_html(text, is_declared)
