@@ -68,7 +68,7 @@ def _segment_rows(
     note_id: pa.Array, segments: Segments, topics: Sequence[str], topic: NDArray[np.int16], written_labels: set[int]
 ) -> dict[str, pa.Table]:
     """A label's id is a hash of its fields, so shards and runs agree on it without asking each other."""
-    fields = {
+    fields: dict[str, tuple[Sequence[str], NDArray[Any]]] = {
         "chapter": (CHAPTER_RANGES, segments.chapter),
         "kind": (KINDS, segments.kind),
         "code": (segments.codes, segments.code),

@@ -1,9 +1,9 @@
 -- Mentions that are present, and their distinct patients, by term and chapter, from which keywords derive.
--- Segments are grouped by two numbers, which takes half the time and memory that their five texts would.
+-- Segments are grouped by two numbers, which take far less memory than the five texts that they stand for.
 WITH terms AS (
     SELECT label_id, min(label_id) OVER (PARTITION BY term, chapter, kind) AS first_label
     FROM {segment_labels}
-    WHERE assertion = 'present' AND term <> ''
+    WHERE shown_assertion = 'present' AND term <> ''
 ),
 numbered_notes AS (
     SELECT note_id, dense_rank() OVER (ORDER BY patient_id, source) AS patient FROM {notes} WHERE {patients}

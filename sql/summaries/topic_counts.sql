@@ -7,7 +7,9 @@ WITH by_label AS (
 )
 INSERT INTO msc_data.topic_counts AS kept
 SELECT {generation}, topic, chapter, {sign} * sum(segments), {sign} * sum(segments * negated::integer),
-       {sign} * coalesce(sum(segments) FILTER (WHERE kind = 'problem' AND assertion = 'present'), 0)
+       {sign} * coalesce(sum(segments) FILTER (
+           WHERE kind = 'problem' AND msc_data.assertion_of(assertion, negated, topic) = 'present'
+       ), 0)
 FROM by_label
 JOIN {segment_labels} USING (label_id)
 WHERE topic IS NOT NULL

@@ -15,6 +15,8 @@ from msc_lib.annotator import Annotator
 from msc_lib.postgres.database import results_database
 from msc_lib.render.jsonl import render_lines
 from msc_lib.results.migrations import migrate
+from msc_lib.results.publication import published_generation
+from msc_lib.results.summaries import summarize_all
 from msc_lib.sources.loading import load_samples
 from msc_lib.stack.programs import program
 from msc_lib.store import registry
@@ -94,6 +96,11 @@ def test_segments_with_no_assertion_get_theirs_from_negated(site):
         (False, "present", "problem", None),
         (True, "absent", "problem", None),
     ]
+    # msc_forget sums them up again.
+    terms = site.query("SELECT * FROM msc_data.term_counts ORDER BY term, chapter")
+    with results_database(site.connections).transaction() as transaction:
+        summarize_all(transaction, "term_counts", published_generation(transaction))
+    assert site.query("SELECT * FROM msc_data.term_counts ORDER BY term, chapter") == terms != []
 
 
 def is_built_in(row):
