@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from msc_lib.sections.result import Sections
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.characters import SPACE_BAR
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.ragged import row_of
 from msc_lib.text.sentence_words import PERSONS_SHORT_TITLES, PERSONS_TITLES
 from msc_lib.text.sentences import boundaries
@@ -116,7 +116,7 @@ class ParsedNotes:
         return is_name
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _read_marks(
     texts: NDArray[np.uint32],
     bounds: NDArray[np.int64],
@@ -131,7 +131,7 @@ def _read_marks(
         marks[index] = text[at] if 0 <= at < len(text) else 0
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _find_tokens(
     bounds: NDArray[np.int64],
     start: NDArray[np.int32],

@@ -34,7 +34,7 @@ from msc_lib.assertion.rules import (
 from msc_lib.assertion.symbols import read_symbols
 from msc_lib.assertion.values import ABSENT, ASSERTIONS, FAMILY, HYPOTHETICAL, POSSIBLE, PRESENT
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 # A mention has a column of patterns for each assertion's scope, and one for a cue that reaches it alone.
 _VALUES = _OWN = len(ASSERTIONS)
@@ -88,7 +88,7 @@ def _decide(
     return decisions
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _choose(
     of_pattern: NDArray[np.int8],
     found: NDArray[np.int16],
@@ -118,7 +118,7 @@ class _Cues(NamedTuple):
     stops: NDArray[np.uint32]  # as in `Tables.rule`
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _read_sentences(
     tables: Tables,
     symbol: NDArray[np.int16],
@@ -156,7 +156,7 @@ def _read_sentences(
         start, has_mention, has_label = end + 1, False, False
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _find_cues(
     tables: Tables, symbol: NDArray[np.int16], start: int, end: int, cues: _Cues, found: NDArray[np.int16]
 ) -> tuple[bool, bool]:
@@ -208,7 +208,7 @@ def _find_cues(
     return looks_back, looks_ahead
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _next_allowed(allowing: NDArray[np.uint64], symbol: NDArray[np.int16], at: int, least: int) -> int:
     """The first pattern from `least` on that allows the symbols around `at`, or NONE."""
     before, first = allowing[0, symbol[at - 1]], allowing[1, symbol[at]]
@@ -222,7 +222,7 @@ def _next_allowed(allowing: NDArray[np.uint64], symbol: NDArray[np.int16], at: i
     return NONE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _match(
     tables: Tables, symbol: NDArray[np.int16], first_step: int, after_step: int, place: int, direction: int
 ) -> int:
@@ -240,7 +240,7 @@ def _match(
     return place
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_lists_whole(rules: NDArray[np.void], start: int, end: int, cues: _Cues) -> None:
     """Drops the stops that yield to a list, where an "or" follows in the clause, and makes the rest plain stops."""
     or_follows = False
@@ -251,7 +251,7 @@ def _keep_lists_whole(rules: NDArray[np.void], start: int, end: int, cues: _Cues
             or_follows = rule.joins_list or (or_follows and not stops & _ENDS_DENIAL and rule.reach <= MENTION)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _spread(
     rules: NDArray[np.void],
     symbol: NDArray[np.int16],

@@ -10,7 +10,7 @@ from msc_lib.assertion.rules import END_OF_NOTE, LINE_END, OTHER_WORD, PARAGRAPH
 from msc_lib.parsed import ParsedNotes
 from msc_lib.sections.result import ABSENT
 from msc_lib.text import characters
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.tokens import CLAUSE, HYPHEN, PAUSE, SENTENCE, SPACE
 
 _SECTION = SENTENCE + 1
@@ -50,7 +50,7 @@ def _with_sections(notes: ParsedNotes) -> NDArray[np.uint8]:
     return boundary
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _write_notes(
     texts: NDArray[np.uint32],
     text_bounds: NDArray[np.int64],
@@ -103,7 +103,7 @@ def _write_notes(
     return count
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _write_marks(
     text: NDArray[np.uint32],
     table: NDArray[np.uint32],

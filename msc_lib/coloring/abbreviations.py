@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.result import PROBLEM
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.tokens import PARENTHESIS, SENTENCE
 
 _LONGEST = 7  # letters
@@ -50,7 +50,7 @@ def with_defined_abbreviations(notes: ParsedNotes, mentions: Mentions) -> Mentio
     return mentions.take(~is_use.take(mentions.first)).joined(copies)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _find_long_forms(
     short: NDArray[np.intp],
     word: NDArray[np.int32],

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 Floats = NDArray[np.float32]
 _VECTOR_STEP = 32  # a compiled loop runs in vector instructions for each 32 numbers, and slowly for the remainder
@@ -21,7 +21,7 @@ def linear(rows: Floats, weight: Floats, bias: Floats) -> Floats:
     return result
 
 
-@njit(cache=True, nogil=True, _nrt=False, fastmath={"contract"})
+@compiled(allocates=False, fastmath={"contract"})
 def _multiply(rows: Floats, weight: Floats, bias: Floats, sums: Floats, result: Floats) -> None:
     for row in range(len(rows)):
         for output in range(len(sums)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.tokens import LONGEST_SPELLING
 from msc_lib.text.words import EMPTY_HASH, Words, extend_hash
 
@@ -38,7 +38,7 @@ class Subwords:
         return Subwords(self.keys[self.bounds[:-1]], np.arange(len(self.bounds)))
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _hash_ngrams(
     letters: NDArray[np.uint32],
     word_bounds: NDArray[np.int64],
@@ -69,7 +69,7 @@ def room_for_sounds() -> NDArray[np.uint32]:
     return np.empty(LONGEST_SPELLING + 2, np.uint32)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def respell(word: NDArray[np.uint32], sounds: NDArray[np.uint32]) -> int:
     """Evens out the spellings of Greek and Latin roots: "haemorrhage" and "hemorragia" both begin "emorag"."""
     sounds[0] = _EDGE

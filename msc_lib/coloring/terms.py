@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.numbering import intern
 from msc_lib.text.ragged import spread
 from msc_lib.text.stop_words import is_content
@@ -40,7 +40,7 @@ def learned_terms(
     return term, _spell(tokens, start[example], end[example])
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _narrow(
     first: NDArray[np.int64],
     peak: NDArray[np.int64],

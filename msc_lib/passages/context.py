@@ -10,7 +10,7 @@ from msc_lib.passages.layout import SECTION, SENTENCE, Outline
 from msc_lib.passages.lexicon import ROUTINE
 from msc_lib.passages.weights import REASON, SURVEY, Weights
 from msc_lib.sections.result import ABSENT
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 Floats = NDArray[np.float32]
 NEVER = -100.0  # the log-odds of a chapter for which the whole note has no evidence
@@ -87,7 +87,7 @@ def _in_headers(reading: Reading) -> Floats:
     return 1 - np.exp(-most)
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@compiled(allocates=False, error_model="numpy")
 def _score(
     bounds: NDArray[np.int64],
     clues: _Clues,
@@ -132,7 +132,7 @@ def _score(
                 )
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _themes_and_reasons(sure: Floats, kinds: NDArray[np.int8]) -> tuple[float, float]:
     """Sums over a note's sentences: over all of them, and over those that give the note's reason."""
     themes = reasons = 0.0
@@ -142,12 +142,12 @@ def _themes_and_reasons(sure: Floats, kinds: NDArray[np.int8]) -> tuple[float, f
     return themes, reasons
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _share_in_theme(kind: int) -> float:
     return _SURVEY_SHARE + (kind != SURVEY)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _rank(sure: Floats, surest: Floats, second: Floats) -> None:
     for at in range(len(sure)):
         best = next_best = np.float32(0)
@@ -157,7 +157,7 @@ def _rank(sure: Floats, surest: Floats, second: Floats) -> None:
         surest[at], second[at] = best, next_best
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _carry(sure: Floats, surest: Floats, begins: NDArray[np.int8], step: int, carried: Floats) -> None:
     """Passes the evidence on to later sentences (step 1) or to earlier ones (step -1). A note begins a section."""
     for later in range(1, len(sure)):
@@ -170,7 +170,7 @@ def _carry(sure: Floats, surest: Floats, begins: NDArray[np.int8], step: int, ca
                 carried[at, chapter] = max(sure[last, chapter], carried[last, chapter] * fading) * passing
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@compiled(allocates=False, error_model="numpy")
 def _pair(
     sure: Floats, bounds: NDArray[np.int64], companion: Floats, pairs: NDArray[np.float64], totals: NDArray[np.float64]
 ) -> None:

@@ -13,7 +13,7 @@ from msc_lib.parsed import ParsedNotes
 from msc_lib.passages.lexicon import SUBJECTS, CueCodes, CueMatches, cue_words
 from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import Strengths
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.numbering import renumber
 from msc_lib.text.ragged import spread
 from msc_lib.text.tokens import CLAUSE, run_of
@@ -93,7 +93,7 @@ def _is_label(notes: ParsedNotes, cues: CueMatches) -> NDArray[np.bool_]:
     return np.asarray(is_label)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _add(sums: Floats, group: Ints, token: Ints, row: Ints, factor: Floats, table: Floats) -> None:
     for piece in range(len(token)):
         if group[token[piece]] >= 0:

@@ -14,7 +14,7 @@ from msc_lib.passages.result import Passages
 from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import NARRATIVE, SURVEY, Strengths, Weights
 from msc_lib.sections.result import ABSENT
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.sentences import Sentences, find_sentences
 
 _SYMPTOMS = CHAPTER_RANGES.index("780-799")
@@ -57,7 +57,7 @@ class PassageFinder:
         )
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _lend_subjects(
     evidence: Floats,
     headers: Floats,
@@ -80,7 +80,7 @@ def _lend_subjects(
         after = opening
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _lend(lender: Floats, share: np.float32, sentences: Floats) -> None:
     for subject in range(len(lender)):
         if lender[subject]:

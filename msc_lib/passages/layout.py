@@ -11,7 +11,7 @@ from msc_lib.passages.weights import NARRATIVE, kind_of_topic
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER
 from msc_lib.text.characters import is_digit
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.sentences import Sentences
 from msc_lib.text.tokens import run_of
 
@@ -57,7 +57,7 @@ def beginnings(notes: ParsedNotes, sentences: Sentences, outline: Outline) -> tu
     return begins, is_item
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _beginnings(
     text: NDArray[np.uint32],
     origin: NDArray[np.int64],
@@ -77,7 +77,7 @@ def _beginnings(
             begins[at] = PARAGRAPH if is_item[at] or line_breaks > 1 else SENTENCE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_numbered(sentence: NDArray[np.uint32]) -> bool:
     """As "2. Anemia" and "12)Gout" are, and "2.5 mg" is not."""
     digits = 0

@@ -14,7 +14,7 @@ from msc_lib.coloring.builtin.spelling import known_spelling
 from msc_lib.coloring.builtin.wordings import expand
 from msc_lib.icd.chapters import CHAPTER_RANGES
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key
 from msc_lib.text.ragged import bounds_of
 from msc_lib.text.tokens import PAUSE
@@ -113,7 +113,7 @@ def _listed_words() -> Iterator[tuple[str, str, tuple[str, ...]]]:
                 yield subject, group, tuple(wording.split())
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _longest_matches(
     cues: Buckets,
     alone: NDArray[np.int32],

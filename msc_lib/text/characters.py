@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 # A character's entry is one of these classes or, for a letter or digit, its code in lower case without accents.
 # So `entry > ACCENT` starts a word, and `entry >= ACCENT` continues one.
@@ -84,26 +84,26 @@ class Text(NamedTuple):
         return cls(codes, classes)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _take(table: NDArray[np.uint32], codes: NDArray[np.uint32], classes: NDArray[np.uint32]) -> None:
     """`np.take` would first copy the text into 64-bit indexes."""
     for at in range(len(codes)):
         classes[at] = table[codes[at]]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def is_digit(entry: int) -> bool:
     """Takes an entry or a code point."""
     return _ZERO <= entry <= _NINE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def is_small(entry: int) -> bool:
     """Whether it is a letter in lower case."""
     return (entry > _NINE) & (entry < CAPITAL)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def placeholder_end(codes: NDArray[np.uint32], opening: int, stop: int) -> int:
     """The closing bracket of MIMIC-III's `[**Hospital 2**]`, or `opening` if that bracket begins no placeholder."""
     if opening + 2 >= stop or codes[opening + 1] != STAR or codes[opening + 2] != STAR:

@@ -24,16 +24,24 @@ CAN_COMPILE = find_spec("numba") is not None
 _IMPORT = re.compile(r"^from (msc_lib[\w.]*) import (\([^)]*|.*)", re.M)
 
 
-def njit(**options: Any) -> Callable[[Function], Function]:
+def compiled(*, allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """Compiles a loop at its first call. The options are numba's.
+
+    `allocates=False` says that the loop, and all that it calls, makes and returns no array. Numba then counts no
+    references to arrays, so the loop compiles and runs much faster.
+    """
     if not CAN_COMPILE:
         return np.errstate(over="ignore")  # hashes wrap around on purpose
     import numba.extending
+
+    if not allocates:
+        options["_nrt"] = False
 
     def compile_lazily(function: Function) -> Function:
         # Numba watches only the function's own file, so after an upgrade it would run old callees and constants.
         # It caches by name.
         function.__qualname__ += f"_{sources_digest(function.__module__)}"
-        outer: dict[str, Any] = options | {"no_cfunc_wrapper": True}
+        outer: dict[str, Any] = options | {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
         try:
             from_python = numba.njit(**outer)(function)
         except RuntimeError:  # numba can write to no cache folder, as in a read-only container: compile each time
@@ -49,8 +57,7 @@ def njit(**options: Any) -> Callable[[Function], Function]:
 
         vars(loop)["stats"] = from_python.stats
         # A call from another loop needs no code to convert Python's objects, which is slow to compile.
-        inner: Any = {name: value for name, value in options.items() if name not in ("cache", "nogil", "inline")}
-        numba.extending.overload(loop, jit_options=inner, strict=False)(lambda *types, **named: function)
+        numba.extending.overload(loop, jit_options=cast(Any, options), strict=False)(lambda *types, **named: function)
         return cast(Function, loop)
 
     return compile_lazily

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.ragged import bounds_of
 
 UNKNOWN = -1
@@ -39,14 +39,14 @@ class KeyIndex:
         return places
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@compiled(forceinline=True)
 def may_hold(buckets: Buckets, key: np.uint64) -> bool:
     """True of every listed key, and of at most one other in sixteen."""
     eighth = (key >> (buckets.shift - _SIEVE_BITS)) & np.uint64(7)
     return bool((buckets.sieve[key >> buckets.shift] >> eighth) & np.uint64(1))
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@compiled(forceinline=True)
 def find_key(buckets: Buckets, key: np.uint64) -> int:
     """`KeyIndex.find` for one key, in compiled code."""
     if not may_hold(buckets, key):
@@ -57,7 +57,7 @@ def find_key(buckets: Buckets, key: np.uint64) -> int:
     return place if (buckets.keys[place] == key) & (place < len(buckets.keys) - 1) else UNKNOWN
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _find_each(buckets: Buckets, wanted: NDArray[np.uint64], places: NDArray[np.int32]) -> None:
     for index in range(len(wanted)):
         places[index] = find_key(buckets, wanted[index])

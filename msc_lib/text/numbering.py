@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.text.compiled import CAN_COMPILE, njit
+from msc_lib.text.compiled import CAN_COMPILE, compiled
 
 ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # a product with it has well-mixed high bits
 _AT_ONCE = 1 << 14  # hashes: the table needs room for so many new ones, and should still fit the CPU's cache
@@ -58,7 +58,7 @@ class Numbering:
             self._first[:count] = first[:count]
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _number(
     hashes: NDArray[np.uint64],
     start: int,

@@ -27,7 +27,7 @@ from msc_lib.text.characters import (
     is_digit,
     placeholder_end,
 )
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.ragged import row_of
 from msc_lib.text.sentence_words import (
     ANSWER,
@@ -87,7 +87,7 @@ def find_sentences(batch: TextBatch, tokens: Tokens, boundary: NDArray[np.uint8]
     return Sentences(note, start, end, first, after)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _widen(
     texts: NDArray[np.uint32],
     text_bounds: NDArray[np.int64],
@@ -128,7 +128,7 @@ class _Separator(NamedTuple):
     bullet: int  # a dash or star that stands alone, or 0
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _split_notes(
     notes: _Note,
     text_bounds: NDArray[np.int64],
@@ -150,7 +150,7 @@ def _split_notes(
         _split(_Note(text, start[its], end[its], role[its], case[its], boundary[its]), table)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _split(note: _Note, table: NDArray[np.uint32]) -> None:
     text, start, end, role, case, boundary = note
     line_start = line_before = parentheses = last_item = bullet = 0
@@ -192,7 +192,7 @@ def _split(note: _Note, table: NDArray[np.uint32]) -> None:
         boundary[token] = level
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _read_separator(text: NDArray[np.uint32], table: NDArray[np.uint32], since: int, until: int) -> _Separator:
     level = periods = line_breaks = line_end = line_start = run = blanks = parentheses = bullet = 0
     at, begins_line = since, since == 0
@@ -231,7 +231,7 @@ def _read_separator(text: NDArray[np.uint32], table: NDArray[np.uint32], since: 
     return _Separator(level, periods, line_breaks, line_end, line_start, blanks, parentheses, bullet)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _period_ends(note: _Note, token: int, opening: int, between: _Separator) -> bool:
     """Whether the period before this token ends the sentence that began at `opening`."""
     text, start, end, role, case, _ = note
@@ -264,7 +264,7 @@ def _period_ends(note: _Note, token: int, opening: int, between: _Separator) -> 
     return not is_abbreviation and not (goes_on and not role[token] & OPENER and not between.line_breaks)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _level_of_line_break(
     note: _Note, token: int, opening: int, between: _Separator, line_start: int, width: int
 ) -> int:
@@ -295,7 +295,7 @@ def _level_of_line_break(
     return SPACE if is_full and case[token] != _CAPITALIZED else SENTENCE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _level_of_blanks(note: _Note, token: int, opening: int, blanks: int) -> int:
     """A run of spaces is a lost line break, the gap before a form's answer, or a slip of the thumb."""
     text, _, end, role, case, boundary = note
@@ -311,7 +311,7 @@ def _level_of_blanks(note: _Note, token: int, opening: int, blanks: int) -> int:
     return SENTENCE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _item(note: _Note, token: int, level: int, between: _Separator, parentheses: int, last_item: int) -> int:
     """If this token is the "2" of "2)", "(2)" or "2.", or such a letter, its `_ordinal`. Otherwise 0."""
     text, start, end, role, case, _ = note
@@ -338,7 +338,7 @@ def _item(note: _Note, token: int, level: int, between: _Separator, parentheses:
     return item if is_next or (is_first and level == CLAUSE) else 0
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _ordinal(note: _Note, token: int) -> int:
     """A token's place in a list, plus a multiple of 100 for the list's style. 0 if it can number no item."""
     text, start, end, role, _, _ = note
@@ -352,7 +352,7 @@ def _ordinal(note: _Note, token: int) -> int:
     return int(style + place) if place else 0
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _last_roles(note: _Note, token: int) -> int:
     """The roles of the word before this token, if it is a plain word: not an answer, "OR", or followed by a mark."""
     text, _, end, role, case, boundary = note
@@ -362,12 +362,12 @@ def _last_roles(note: _Note, token: int) -> int:
     return 0 if is_short_form or is_answer or text[end[word]] > SPACE_BAR else role[word]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _mark_after(note: _Note, token: int) -> int:
     return note.text[note.end[token]] if note.end[token] < len(note.text) else LF
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _line_length(text: NDArray[np.uint32], table: NDArray[np.uint32], start: int) -> int:
     at = start
     while at < min(len(text), start + _WIDEST_WRAP + 1) and table[text[at]] != characters.LINE_BREAK:

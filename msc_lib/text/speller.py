@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.ragged import bounds_of, row_of
 from msc_lib.text.words import EMPTY_HASH, UNKNOWN, Words, extend_hash
@@ -49,7 +49,7 @@ def _variants(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
     return keys, row_of(words.bounds)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _hash_variants(letters: NDArray[np.uint32], bounds: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
     """For each letter, the hash of its word without that letter. A first letter is never dropped."""
     for word in range(len(bounds) - 1):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from msc_lib.text import characters
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.characters import ACCENT, CAPITAL, FOLDED, is_digit, placeholder_end
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.numbering import intern
 from msc_lib.text.words import EMPTY_HASH, Words, extend_hash
 
@@ -69,14 +69,14 @@ def run_of(first: NDArray[np.integer], after: NDArray[np.integer], token_count: 
     return run
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _mark_runs(first: NDArray[np.int32], after: NDArray[np.int32], run: NDArray[np.int32]) -> None:
     for index in range(len(first)):
         for token in range(first[index], after[index]):
             run[np.uint64(token)] = index
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _scan(
     texts: NDArray[np.uint32],
     text_bounds: NDArray[np.int64],
@@ -150,7 +150,7 @@ def _scan(
     return count
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _spell(
     text: NDArray[np.uint32],
     table: NDArray[np.uint32],

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN as UNKNOWN
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.numbering import ODD_MULTIPLIER as ODD_MULTIPLIER
@@ -20,13 +20,13 @@ EMPTY_HASH = np.uint64(0xCBF29CE484222325)
 _ZERO, _NINE = map(ord, "09")
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def extend_hash(so_far: np.uint64, value: int | np.integer) -> np.uint64:
     """Adds one value to a hash. The high bits are the well-mixed ones, so `KeyIndex` reads those."""
     return np.uint64((((so_far << np.uint64(23)) | (so_far >> np.uint64(41))) ^ np.uint64(value)) * ODD_MULTIPLIER)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _read_spellings(
     letters: NDArray[np.uint32], bounds: NDArray[np.int64], hashes: NDArray[np.uint64], is_number: NDArray[np.bool_]
 ) -> None:

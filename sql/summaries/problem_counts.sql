@@ -15,7 +15,7 @@ labels AS MATERIALIZED (
     -- A mention weighs more where diagnoses are stated, and little in "morphine for pain" or "the hip was dislocated".
     SELECT label_id, code, assertion = 'present' AS is_present, assertion = 'absent' AS is_absent,
            assertion = 'possible' AS is_possible, assertion = 'hypothetical' AS is_hypothetical,
-           assertion = 'family' AS is_family,
+           assertion = 'family' AS is_family, code !~ '[.].*9$' AS is_specific,  -- a last 9 means "unspecified"
            CASE WHEN topic IN ('discharge_diagnoses', 'postoperative_diagnoses', 'diagnoses', 'assessment') THEN 8
                 WHEN topic IN ('past_medical_history', 'course_of_care', 'preoperative_diagnoses') THEN 6
                 WHEN topic IN ('allergies', 'medications', 'discharge_medications', 'family_history', 'anesthesia',
@@ -43,9 +43,10 @@ by_code AS (
            sum(weight) FILTER (WHERE is_present) AS weight,
            min(note_date) FILTER (WHERE is_present) AS first_date,
            max(note_date) FILTER (WHERE is_present) AS last_date,
-           -- Arrays compare item by item. The best evidence is present, or else possible. Then it is the weightiest,
-           -- the longest ("acute systolic heart failure"), in the latest note, and the first in that note.
-           max(ARRAY[CASE WHEN is_present THEN 200 WHEN is_possible THEN 100 ELSE 0 END + weight,
+           -- Arrays compare item by item. The best evidence is present, or else possible. Then it has a specific
+           -- code that is no guess ("CKD 3b"), and is the weightiest, the longest, in the latest note, and first there.
+           max(ARRAY[CASE WHEN is_present THEN 200 WHEN is_possible THEN 100 ELSE 0 END
+                         + CASE WHEN is_specific AND weight > topic_weight THEN 50 ELSE 0 END + weight,
                      end_offset - start_offset, note_number, -start_offset]) AS evidence
     FROM mentions
     JOIN numbered_notes USING (note_id)

@@ -101,6 +101,11 @@ def test_problems_by_patient_and_admission_and_the_worklist(site):
     assert worklist(site) == [("10", "R11.0", "Nausea")]
 
 
+def test_a_problem_takes_its_most_specific_code(site):
+    publish(site, [(1, 1, 10, 1, "History:\nShe has CKD 3b.\n\nAssessment:\nChronic kidney disease.")])
+    assert site.query("SELECT code, present_mentions FROM msc.patient_problems") == [("N18.32", 2)]
+
+
 def test_merged_problems_equal_rebuilt_ones_and_each_run_keeps_its_own_figures(site):
     publish(site, NOTES[:2] + NOTES[3:], BILLING)
     site.source("DELETE FROM mimiciii.noteevents WHERE row_id = 2")  # it held the best evidence

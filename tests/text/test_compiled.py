@@ -7,10 +7,10 @@ import pytest
 from msc_lib.bundle import PACKAGE
 
 CALLER = """
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.toy.limits import LIMIT
 
-@njit(cache=True)
+@compiled()
 def limit():
     return LIMIT
 

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from msc_lib.coloring.billing.links import number_pairs
 from msc_lib.coloring.billing.settings import BillingSettings
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.ragged import bounds_of, row_of
 
 Prior = Callable[[int, NDArray[np.int32]], NDArray[np.floating]]  # the chance that these wordings stand for this code
@@ -107,7 +107,7 @@ def _likely_links(
     return links, row_of(bounds_of(count)).astype(np.int64), where
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count(
     admissions: NDArray[np.int32], bounds: NDArray[np.int64], wordings: NDArray[np.int32], scratch: NDArray[np.int32]
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -123,7 +123,7 @@ def _count(
     return found[:size], counts
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _admissions_with(
     admissions: NDArray[np.int32],
     bounds: NDArray[np.int64],

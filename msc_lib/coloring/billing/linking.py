@@ -15,7 +15,7 @@ from msc_lib.coloring.billing.stems import Lookalikes, stems_of
 from msc_lib.coloring.billing.wordings import SKIPPED
 from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN
 from msc_lib.text.ragged import bounds_of, row_of
 from msc_lib.text.stop_list import STOP_LIST
@@ -135,7 +135,7 @@ def _row(matrix: sparse.csr_array, row: int) -> NDArray[np.float32]:
     return dense
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _likeness(
     stems: NDArray[np.int32],
     wordings: NDArray[np.int32],

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from msc_lib.assertion.values import ABSENT, PRESENT
 from msc_lib.coloring.billing.wordings import Reading, find_wordings
 from msc_lib.coloring.linear import Floats
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
 from msc_lib.text.ragged import row_of, spread
 from msc_lib.text.words import ODD_MULTIPLIER, Words, intern
@@ -108,7 +108,7 @@ def number_pairs(one: NDArray[np.integer], other: NDArray[np.integer]) -> tuple[
     return number.reshape(other.shape), first
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _find_rivals(
     first: NDArray[np.int32],
     after: NDArray[np.int32],
@@ -130,7 +130,7 @@ def _find_rivals(
             other -= 1
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _gather(
     hits: Hits,
     traits: Floats,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.coloring.subwords import Subwords, respell, room_for_sounds
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
 from msc_lib.text.ragged import bounds_of, row_of
 from msc_lib.text.words import Words
@@ -23,7 +23,7 @@ def stems_of(words: Words) -> Words:
     return Words(letters[: bounds[-1]], bounds)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _cut_endings(
     letters: NDArray[np.uint32],
     word_bounds: NDArray[np.int64],
@@ -68,7 +68,7 @@ class Lookalikes:
         return KeyIndex(keys), bounds_of(counts), holders, np.diff(ngrams.bounds)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _nearest(
     ngram: NDArray[np.int32],
     stem_bounds: NDArray[np.int64],

@@ -11,7 +11,7 @@ from msc_lib.coloring.billing.stems import stems_of
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.result import NO_CODE
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN
 from msc_lib.text.tokens import PAUSE
 from msc_lib.text.words import Words
@@ -62,7 +62,7 @@ def stems_in(keys: NDArray[np.int64]) -> NDArray[np.int32]:
     return np.asarray((keys[:, None] >> shifts) % 2**STEM_BITS - 1, np.int32)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _find_wordings(
     stem: NDArray[np.int32],
     boundary: NDArray[np.uint8],

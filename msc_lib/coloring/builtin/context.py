@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from msc_lib.coloring.builtin.dictionary import CUE_PLACES, POINTS_TO_A_SITE, QUALIFIES, Tables, cue_key
 from msc_lib.coloring.builtin.search import Ints, Text
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN, Buckets, find_key
 from msc_lib.text.tokens import PAUSE, SENTENCE
 
@@ -18,7 +18,7 @@ _FEWEST_VOTES, _SHARE_OF_LEADER = 0.01, 0.5
 _COLON = ord(":")
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def choose_senses(
     senses: Ints, known: Buckets, text: Text, first: Ints, after: Ints, entry: Ints, doubtful: Bools, cues: Ints
 ) -> None:
@@ -44,7 +44,7 @@ def choose_senses(
                 most, entry[match] = points, sense
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints, votes: NDArray[np.float64]) -> None:
     """Gives a wording that names no site, such as "the fracture", the one that the words around it point to most.
 
@@ -82,7 +82,7 @@ def choose_sites(tables: Tables, text: Text, first: Ints, entry: Ints, votes: ND
         entry[match] = entry[match] if best == UNKNOWN else best
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def take_in_sides(
     role: NDArray[np.uint8],
     side: NDArray[np.int8],

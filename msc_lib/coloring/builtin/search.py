@@ -21,7 +21,7 @@ from msc_lib.coloring.builtin.dictionary import (
 )
 from msc_lib.coloring.mentions import NOTHING
 from msc_lib.coloring.result import PROBLEM
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN, Buckets, KeyIndex, find_key, may_hold
 from msc_lib.text.tokens import PAUSE
 
@@ -69,7 +69,7 @@ def search(tables: Tables, index: Index, text: Text) -> tuple[Ints, Ints, Ints]:
     return first, after, entry
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _best_problems(
     tables: Tables,
     problems: Buckets,
@@ -132,7 +132,7 @@ def _best_problems(
                         worth[start], after[start], entry[start] = value, last + 1, found
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _add_coordinated(tables: Tables, problems: Buckets, text: Text, after: Ints, entry: Ints) -> None:
     """Adds the problems that share words with a match: "back" in "back and neck pain", "gain" in "weight loss/gain"."""
     symbol, role, start = text.symbol, tables.role, 0
@@ -160,7 +160,7 @@ def _add_coordinated(tables: Tables, problems: Buckets, text: Text, after: Ints,
         start = end
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _coordinated_word(role: NDArray[np.uint8], text: Text, token: int, step: int) -> int:
     """The token that "and", "or" or a slash joins to this one, on the side that `step` points to; or UNKNOWN."""
     joined = False
@@ -174,7 +174,7 @@ def _coordinated_word(role: NDArray[np.uint8], text: Text, token: int, step: int
     return UNKNOWN
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _add_phrases(
     tables: Tables, phrases: Buckets, pairs: Buckets, text: Text, problem_after: Ints, problem: Ints, matches: Ints
 ) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from msc_lib.coloring.builtin.dictionary import UNKNOWN_SYMBOL, Dictionary
 from msc_lib.coloring.builtin.spelling import known_spelling
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN
 from msc_lib.text.speller import Speller
 from msc_lib.text.stop_words import STOP_WORDS
@@ -76,7 +76,7 @@ class SymbolReader:
         return symbols[spelling], single_words.get(spelling, single_words.get(f"#{symbols[spelling]}", UNKNOWN))
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _read_tokens(
     rows: NDArray[np.int32],
     word: NDArray[np.int32],

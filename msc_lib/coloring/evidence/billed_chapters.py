@@ -12,7 +12,7 @@ from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.result import NO_CODE, PROBLEM
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.text.batch import TextBatch
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.tokens import tokenize
 from msc_lib.text.word_memo import WordMemo
@@ -64,7 +64,7 @@ def _keys_of(terms: Sequence[str]) -> NDArray[np.uint64]:
     return keys
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _chain(hashes: NDArray[np.uint64], bounds: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
     for row in range(len(keys)):
         for at in range(bounds[row], bounds[row + 1]):

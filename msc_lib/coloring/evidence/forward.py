@@ -27,7 +27,7 @@ from msc_lib.coloring.evidence.shape import (
 from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.linear import Floats, linear
 from msc_lib.coloring.settings import NetworkSettings
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.tokens import PAUSE
 from msc_lib.text.word_memo import WordMemo
 from msc_lib.text.words import Words
@@ -137,7 +137,7 @@ def _within_reach(chosen: NDArray[np.bool_], boundary: NDArray[np.uint8]) -> NDA
     return chosen
 
 
-@njit(cache=True, nogil=True, _nrt=False, fastmath={"contract", "reassoc", "nsz"})
+@compiled(allocates=False, fastmath={"contract", "reassoc", "nsz"})
 def _phrase_stage(
     weights: _PhraseWeights,
     words: _WordRows,
@@ -172,7 +172,7 @@ def _phrase_stage(
             logits[token, chapter] = evidence[own, chapter] + max(change, least_change[own]) + np.float32(RESTING_LOGIT)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _choose_chapters(
     logits: Floats, at: NDArray[np.intp], name_chapter: NDArray[np.int8], chapter: NDArray[np.int8], logit: Floats
 ) -> None:
@@ -189,7 +189,7 @@ def _choose_chapters(
         chapter[token], logit[token] = best, highest
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _note_stage(
     logits: Floats,
     at: NDArray[np.intp],
@@ -209,7 +209,7 @@ def _note_stage(
                 sums[note, chapter] += np.exp(np.float32(sharpness * min(logits[row, chapter] - cost, CEILING)))
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _mean_topics(topics: Floats, tokens: NetworkInput, prior_words: int, means: Floats) -> None:
     bounds = tokens.note_bounds
     for note in range(len(means)):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msc_lib.coloring.subwords import Subwords
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.words import UNKNOWN
 
@@ -57,7 +57,7 @@ class Table:
         return KeyIndex(self.keys)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _add_rows(
     rows: NDArray[np.int8],
     steps: NDArray[np.float32],

@@ -22,7 +22,7 @@ _KEEPING_WHEN_HIGH = -4.0  # added at a full state: it fades fast at first, so t
 def set_first_weights(network: PaperNetwork) -> None:
     for name, weight in network.named_parameters():
         if name != "embedding":
-            weight *= _RANDOM_SHARE
+            weight.mul_(_RANDOM_SHARE)
     chapter = torch.arange(CHAPTER_COUNT)
 
     # A word unit jumps at its chapter's evidence, and then fades. A GRU's rows are its gates: reset, update and new.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from msc_lib.coloring.linear import Floats, linear, sigmoid
 from msc_lib.coloring.paper.shape import CHAPTER_COUNT, WINDOW, Layout
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 _ONE, _TWO = np.float32(1), np.float32(2)  # plain numbers would make numba compute in double precision
 
@@ -46,7 +46,7 @@ class _Stage:
         return sigmoid(linear(states.reshape(len(index), -1), *self._output))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@compiled(fastmath={"contract"}, error_model="numpy")
 def _run_bigru(
     input_gates: Floats, index: NDArray[np.int64], bounds: NDArray[np.int64], weight: Floats, bias: Floats
 ) -> Floats:

@@ -10,7 +10,7 @@ from msc_lib.coloring.paper.shape import CHAPTER_COUNT, WINDOW, Layout, median_p
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.models.files import Model
 from msc_lib.parsed import ParsedNotes
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.ragged import runs_within, spread
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.words import Words
@@ -63,7 +63,7 @@ class PaperLayer:
         return self._note_scale.probability(logits, chapters), self._note_scale.passes(logits, chapters)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def tag_words(
     phrases: NDArray[np.float32], phrase_bounds: NDArray[np.int64], bounds: NDArray[np.int64], threshold: float
 ) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

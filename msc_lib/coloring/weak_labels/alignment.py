@@ -18,7 +18,7 @@ from msc_lib.coloring.settings import WeakLabelSettings
 from msc_lib.coloring.subwords import Subwords
 from msc_lib.coloring.titles import Titles
 from msc_lib.icd.chapters import NO_CHAPTER
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.words import Words, intern
 
 CANDIDATES = 12  # words kept for each concept of each admission
@@ -109,7 +109,7 @@ def find_candidates(
     return found
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _align_concept(
     bags: NDArray[np.int32],
     bag_words: _BagWords,

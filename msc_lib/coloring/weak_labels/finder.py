@@ -20,7 +20,7 @@ from msc_lib.coloring.titles import Titles, is_informative
 from msc_lib.coloring.weak_labels.alignment import CANDIDATES, Candidates, Concepts, find_candidates
 from msc_lib.coloring.weak_labels.seeds import find_seeds
 from msc_lib.icd.codes import chapter_of
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.ragged import row_of, spread
 from msc_lib.text.tokens import PAUSE, SENTENCE
 from msc_lib.text.words import UNKNOWN
@@ -117,7 +117,7 @@ def _label_candidates(
         _label_code(in_bag, code[billed], candidates, weights.data[own], row_of_word, settings)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _label_code(
     draft: _Draft,
     code: int,

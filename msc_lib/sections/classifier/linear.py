@@ -14,7 +14,7 @@ from msc_lib.models.files import Model
 from msc_lib.sections.classifier.contexts import UNTOLD, Contexts
 from msc_lib.sections.finder.phrases import read_word
 from msc_lib.text.characters import ACCENT, SPACE_BAR, Text
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.words import EMPTY_HASH, Words, extend_hash
 
 BUILTIN_WEIGHTS = Path(__file__).with_name("builtin.safetensors.gz")
@@ -88,12 +88,12 @@ def context_features(contexts: Contexts) -> Features:
     return features
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _bucket(key: np.uint64, group: int) -> np.uint64:
     return extend_hash(key, np.uint32(group)) >> np.uint64(64 - BITS)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _fill_headers(
     letters: NDArray[np.uint32], bounds: NDArray[np.int64], leading_word: int, features: Features
 ) -> None:
@@ -121,7 +121,7 @@ def _fill_headers(
             values[row, column] = 0.6 / np.sqrt(words) if column < words else 1 / np.sqrt(count - words)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _fill_contents(text: Text, starts: NDArray[np.int64], ends: NDArray[np.int64], features: Features) -> None:
     buckets, values = features
     for row in range(len(buckets)):
@@ -143,14 +143,14 @@ def _fill_contents(text: Text, starts: NDArray[np.int64], ends: NDArray[np.int64
         buckets[row, 0], values[row, 0] = _bucket(np.uint64(size), 2), _TRAIT_VALUE
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _fill_column(keys: NDArray[np.uint64], is_given: NDArray[np.bool_], column: int, features: Features) -> None:
     for row in range(len(keys)):
         features.buckets[row, column] = _bucket(keys[row], 2 + column)
         features.values[row, column] = _TRAIT_VALUE * is_given[row]
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def _add_rows(
     features: Features, rows: NDArray[np.int32], weights: NDArray[np.float32], scores: NDArray[np.float32]
 ) -> None:

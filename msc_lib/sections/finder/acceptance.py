@@ -38,7 +38,7 @@ from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON, END_DASH, 
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER, TOPIC_NAMES
 from msc_lib.text.characters import AFTER_ITEM_NUMBER, FOLDED, Text, is_digit
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 # A candidate's style beside the note's main one. SIMILAR differs only in spacing, or is no less prominent.
 MAIN, SIMILAR, WEAKER = range(3)
@@ -89,7 +89,7 @@ def new_tally() -> NDArray[np.void]:
     return np.empty(2 * MARKUPS * 4, _TALLY)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def judge(text: Text, rows: NDArray[np.void], note_end: int, tally: NDArray[np.void]) -> Style:
     """Fills in `style`, `before` and `refusal` for the candidates of one note, and gives its main style."""
     main = _main_style(rows, tally)
@@ -109,7 +109,7 @@ def judge(text: Text, rows: NDArray[np.void], note_end: int, tally: NDArray[np.v
     return main
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _names_problem(text: Text, row: np.void, following: np.void) -> bool:
     """As `#2 Sepsis` does above `O:`, in a note that gives each problem its own `O:`, `A:` and `P:`."""
     if row["place"] != LINE_START or is_soap_letter(row) or not is_soap_letter(following):
@@ -117,7 +117,7 @@ def _names_problem(text: Text, row: np.void, following: np.void) -> bool:
     return following["topic"] in _OPENS_SOAP and not has_words(text, row["content"], following["start"])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _refusal(text: Text, row: np.void, main: Style, following: int, before_section: bool, note_end: int) -> Refusal:
     """`following` is where the next candidate starts, and `before_section` says that it is a known section header."""
     role, style, at = row["role"], row["style"], row["content"]
@@ -163,7 +163,7 @@ def _refusal(text: Text, row: np.void, main: Style, following: int, before_secti
     return _refusal_if_unknown_without_colon(row, main, has_content)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
     """The start of the next line if `row` is alone on its own: a form puts a value or a group's first field there."""
     if row["content"] != row["line_end"]:
@@ -172,7 +172,7 @@ def _line_below(text: Text, row: np.void, note_end: int) -> tuple[int, int]:
     return start, line_end(text, start, min(start + _LONGEST_VALUE, note_end))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_measurement(text: Text, start: int, end: int) -> bool:
     """A short line that opens with a number, as `4.2 mEq/L` does, and not with a list's `1.` or `1)`."""
     at = start
@@ -182,18 +182,18 @@ def _is_measurement(text: Text, start: int, end: int) -> bool:
     return at > start and end - start < _LONGEST_VALUE and not is_item
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _accept_if(is_header: bool, otherwise: Refusal) -> Refusal:
     return Refusal.NONE if is_header else otherwise
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_heading_markup(markup: int) -> bool:
     """Emphasis, an underline or `#`, which writers put on headings. A bullet or a number may be a list's."""
     return markup >= EMPHASIS
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: bool, is_above_field: bool) -> Refusal:
     role, style, case, after_blank = row["role"], row["style"], row["case"], row["after_blank"]
     if row["ending"] == END_COLON or _is_heading_markup(row["markup"]):
@@ -213,7 +213,7 @@ def _refusal_if_known(row: np.void, main: Style, is_number: bool, has_content: b
     return _accept_if(not is_number or (row["ending"] == END_DASH and role == DETAIL), Refusal.LABEL_OF_A_VALUE)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _refusal_if_unknown(row: np.void, is_short: bool, is_number: bool) -> Refusal:
     role, case = row["role"], row["case"]
     if row["place"] != LINE_START:
@@ -226,7 +226,7 @@ def _refusal_if_unknown(row: np.void, is_short: bool, is_number: bool) -> Refusa
     return _accept_if(row["words"] <= (3 if case == LOWER else 6), Refusal.PART_OF_A_SENTENCE)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _refusal_if_unknown_without_colon(row: np.void, main: Style, has_content: bool) -> Refusal:
     role, style, markup = row["role"], row["style"], row["markup"]
     if row["words"] > 7 or role == PROSE:
@@ -243,24 +243,24 @@ def _refusal_if_unknown_without_colon(row: np.void, main: Style, has_content: bo
     return _accept_if(is_set_off and is_likely and opens_text, Refusal.NO_COLON_AND_NOT_SET_LIKE_A_HEADER)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def is_soap_letter(row: np.void) -> bool:
     """Whether it opens a section and each word is one letter, as in `S:` and `A/P:`."""
     return is_known_section(row) and bool(row["header_end"] - row["header_start"] == 2 * row["words"] - 1)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def is_known_section(row: np.void) -> bool:
     return bool(row["entry"] != ABSENT and row["role"] == SECTION)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _style_number(row: np.void, case: int) -> int:
     """One number for each combination of place, markup and case. The more prominent is lower, and wins a tie."""
     return int(((row["place"] != LINE_START) * MARKUPS + row["markup"]) * 4 + CAPS - case)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _main_style(rows: NDArray[np.void], tally: NDArray[np.void]) -> Style:
     """The one with the most different topics, since a subsection's style may well be the most frequent."""
     for style in tally:
@@ -311,7 +311,7 @@ def _main_style(rows: NDArray[np.void], tally: NDArray[np.void]) -> Style:
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _compare(row: np.void, main: Style) -> int:
     """MAIN, SIMILAR or WEAKER. A markup from HASH up is a Markdown heading: `#`, then `##`, then `###`."""
     markup, case = row["markup"], row["case"]

@@ -27,7 +27,7 @@ from msc_lib.sections.headers import LONGEST_HEADER
 from msc_lib.sections.result import ABSENT
 from msc_lib.text import characters as chars
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, Text, is_digit, is_small
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 # Offsets count from the start of the batch.
 CANDIDATE = np.dtype(
@@ -63,7 +63,7 @@ class Line(NamedTuple):
     is_wrapped: bool  # the line before may have been broken within a sentence
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_shaped_like_header(row: np.void, place: int, opens_sentence: bool) -> bool:
     """`opens_sentence` says that the text after it does not start in lower case."""
     role, ending, case, alone = row["role"], row["ending"], row["case"], row["content"] == row["line_end"]
@@ -97,7 +97,7 @@ def _is_shaped_like_header(row: np.void, place: int, opens_sentence: bool) -> bo
     return True
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _describe(text: Text, line: Line, at: int, place: int, phrase: Phrase, lexicon: Columns, row: np.void) -> bool:
     """Fills `row`, and says whether the phrase could be a header or the label of a form field."""
     content = phrase.after
@@ -139,7 +139,7 @@ def _describe(text: Text, line: Line, at: int, place: int, phrase: Phrase, lexic
     return _is_shaped_like_header(row, place, opens_sentence)
 
 
-@njit(cache=True, nogil=True, _nrt=False)  # it allocates nothing, so its calls need not count references to arrays
+@compiled(allocates=False)
 def scan(text: Text, bounds: NDArray[np.int64], lexicon: Columns, found: NDArray[np.void]) -> int:
     """Fills `found` with CANDIDATE rows, and says how many.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from msc_lib.text import characters as chars
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, LINE_BREAK, Text, is_digit, placeholder_end
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 # A line's markup. HASH is one `#`, and the next two numbers are `##` and `###`.
 PLAIN, BULLET, NUMBER, EMPHASIS, UNDERLINE, HASH = range(6)
@@ -22,40 +22,40 @@ _ROMAN, _RULES = chars.codes_of("IVX"), chars.codes_of("-=_~*")
 _DECORATIONS = chars.BULLETS + chars.codes_of("•=>_[()–·+~")  # what may stand before a header on its line
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def line_end(text: Text, at: int, stop: int) -> int:
     while at < stop and text.classes[np.uint64(at)] != LINE_BREAK:
         at += 1
     return at
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def after_line_break(text: Text, at: int, stop: int) -> int:
     is_crlf = at + 1 < stop and text.codes[at] == chars.CR and text.codes[at + 1] == chars.LF
     return min(at + 1 + is_crlf, stop)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def after_blanks(text: Text, at: int, stop: int) -> int:
     while at < stop and text.classes[at] == BLANK:
         at += 1
     return at
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def after_placeholder(text: Text, at: int, stop: int) -> int:
     """Past a placeholder that is short enough for a header and ends on its line; else past the bracket alone."""
     return placeholder_end(text.codes, at, line_end(text, at, min(at + LONGEST_GAP, stop))) + 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def has_words(text: Text, start: int, end: int) -> bool:
     while start < end and text.classes[start] <= ACCENT:
         start += 1
     return start < end
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def ends_mid_sentence(text: Text, end: int) -> bool:
     """Whether a line that has words ends in a word or a comma."""
     while text.classes[end - 1] == BLANK:
@@ -63,7 +63,7 @@ def ends_mid_sentence(text: Text, end: int) -> bool:
     return bool(text.classes[end - 1] >= ACCENT or text.codes[end - 1] == chars.COMMA)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def paragraph_end(text: Text, at: int, stop: int) -> int:
     """Past the next line that has no words."""
     goes_on = True
@@ -73,7 +73,7 @@ def paragraph_end(text: Text, at: int, stop: int) -> int:
     return at
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _next_wide_gap(text: Text, at: int, end: int) -> tuple[int, int]:
     """Where the next run of two or more blanks starts and ends; both are `end` if there is none."""
     while at + 1 < end and not ((text.classes[np.uint64(at)] == BLANK) & (text.classes[np.uint64(at + 1)] == BLANK)):
@@ -81,7 +81,7 @@ def _next_wide_gap(text: Text, at: int, end: int) -> tuple[int, int]:
     return (at, after_blanks(text, at, end)) if at + 1 < end else (end, end)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def restore_line_breaks(text: Text, start: int, end: int) -> None:
     """Where an export has turned line breaks into runs of spaces, changes their class back to LINE_BREAK.
 
@@ -111,7 +111,7 @@ def restore_line_breaks(text: Text, start: int, end: int) -> None:
         gap, after = next_gap, next_after
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def read_markup(text: Text, start: int, end: int) -> tuple[int, int]:
     """The markup that opens a line, and where the first word after it starts; `end` if no header can follow."""
     codes, classes = text
@@ -147,7 +147,7 @@ def read_markup(text: Text, start: int, end: int) -> tuple[int, int]:
     return markup, at if at < end and classes[at] > ACCENT else end
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def is_underline(text: Text, start: int, stop: int, header_length: int) -> bool:
     """Whether the line at `start` is a rule of about the header's length. A much longer rule divides the page."""
     at = first = after_blanks(text, start, stop)
@@ -158,13 +158,13 @@ def is_underline(text: Text, start: int, stop: int, header_length: int) -> bool:
     return is_rule and not _is_blanked_out(text, first, at) and at - first <= header_length + 12
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_blanked_out(text: Text, start: int, end: int) -> bool:
     """Whether a run of one character is `___`, which MIMIC-IV leaves in place of a name."""
     return bool(end - start == 3 and text.codes[start] == chars.UNDERSCORE)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def next_start(text: Text, at: int, end: int, every_word_from: int) -> tuple[int, int]:
     """The line's next word that opens a sentence or turns to capitals, and its place."""
     codes, classes = text
@@ -188,7 +188,7 @@ def next_start(text: Text, at: int, end: int, every_word_from: int) -> tuple[int
     return end, MID_SENTENCE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def next_sign_of_header(text: Text, start: int, stop: int) -> int:
     """A header within a line has a colon, a dash or a run of capitals, so text far from any can be skipped."""
     codes, classes = text
@@ -206,7 +206,7 @@ def next_sign_of_header(text: Text, start: int, stop: int) -> int:
     return _NOWHERE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def next_colon(text: Text, start: int, stop: int) -> int:
     for at in range(start, stop):
         if text.codes[np.uint64(at)] in chars.COLONS:

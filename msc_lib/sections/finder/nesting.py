@@ -23,7 +23,7 @@ from msc_lib.sections.finder.phrases import ACRONYM, CAPS, END_COLON
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER, TOPIC_NAMES
 from msc_lib.text.characters import Text
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 # Offsets count from the start of the batch, and `parent` from its first section.
 FOUND = np.dtype(
@@ -66,13 +66,13 @@ class OpenSection(NamedTuple):
     holds: NDArray[np.int8]  # its topic's row of `Columns.holds`
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_part(row: np.void) -> bool:
     """An organ system is a part of some section, and so is taken to be a header that is like no known one."""
     return bool(row["role"] != SECTION and row["role"] != DETAIL)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_peer(row: np.void, top_row: np.void) -> bool:
     """Two known headers in capitals, each alone on its line, are of one rank even with no blank line between them."""
     are_alone = row["content"] == row["line_end"] and top_row["content"] == top_row["line_end"]
@@ -80,7 +80,7 @@ def _is_peer(row: np.void, top_row: np.void) -> bool:
     return bool(are_alone and are_in_capitals and row["style"] != WEAKER) and is_known_section(row)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
     """A problem or a day in an assessment, a plan or a hospital course, even when it is set like the main headers."""
     if top.topic not in _DISCUSSIONS or top.is_part:
@@ -99,7 +99,7 @@ def _is_item_of_discussion(row: np.void, top: OpenSection) -> bool:
     return is_background and top.topic != _COURSE  # a summary's medications often follow its course
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_field_of_form(row: np.void, top: OpenSection) -> bool:
     """Forms set their fields like their headers, with no blank lines, so only the lexicon tells the two apart."""
     if row["after_blank"] or row["case"] == CAPS or row["markup"] != PLAIN:
@@ -116,7 +116,7 @@ def _is_field_of_form(row: np.void, top: OpenSection) -> bool:
     return bool(row["topic"] != _EXAM or top.topic == _EXAM)  # `Vitals:` opens the exam even in a form
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_next_heading(rows: NDArray[np.void], index: int, top_row: np.void, top: OpenSection) -> bool:
     """Whether the candidate at `index` is a heading of the note's form, and not a writer's echo of one."""
     row = rows[index]
@@ -130,7 +130,7 @@ def _is_next_heading(rows: NDArray[np.void], index: int, top_row: np.void, top: 
     return True
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_enclosed(row: np.void, top_row: np.void, main: Style) -> bool:
     """Whether the note's form or SOAP layout keeps it within the open section, however it is set."""
     if row["corrected"]:
@@ -142,7 +142,7 @@ def _is_enclosed(row: np.void, top_row: np.void, main: Style) -> bool:
     return main.is_soap and is_soap_letter(top_row) and bool(row["role"] != SECTION) and not main.repeats_soap
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
     """TOP_LEVEL, OWN_TOPIC or PARENTS_TOPIC."""
     role, topic, known, after_blank = row["role"], row["topic"], row["entry"] != ABSENT, row["after_blank"]
@@ -192,7 +192,7 @@ def _place(row: np.void, style: int, main: Style, top: OpenSection) -> int:
     return OWN_TOPIC if is_quoted_result else TOP_LEVEL
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _nest_note(
     text: Text, rows: NDArray[np.void], main: Style, stop: int, lexicon: Columns, found: NDArray[np.void], count: int
 ) -> int:
@@ -271,7 +271,7 @@ def _nest_note(
     return count
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(allocates=False)
 def nest(
     text: Text,
     bounds: NDArray[np.int64],

@@ -10,7 +10,7 @@ from msc_lib.sections.headers import LONGEST_HEADER
 from msc_lib.sections.result import ABSENT
 from msc_lib.text import characters as chars
 from msc_lib.text.characters import ACCENT, BLANK, CAPITAL, FOLDED, LINE_BREAK, Text, is_digit, is_small
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import find_key
 from msc_lib.text.words import EMPTY_HASH, extend_hash
 
@@ -39,7 +39,7 @@ class Word(NamedTuple):
     small: int  # letters in lower case
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def read_word(text: Text, at: int, stop: int, key: np.uint64) -> Word:
     """`key` is that of the words before it."""
     extended = key if key == EMPTY_HASH else extend_hash(key, np.uint32(chars.SPACE_BAR))
@@ -54,7 +54,7 @@ def read_word(text: Text, at: int, stop: int, key: np.uint64) -> Word:
     return Word(at, extended if capitals + small else key, capitals, small)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _read_gap(text: Text, start: int, stop: int) -> tuple[int, int]:
     """Which ending the characters after a word amount to, and where they end."""
     codes, classes = text
@@ -90,14 +90,14 @@ def _read_gap(text: Text, start: int, stop: int) -> tuple[int, int]:
     return (END_SPACES if ending == END_NONE and blanks > 1 else ending), at
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_ordinary(text: Text, at: int, stop: int) -> bool:
     """Whether a word is a number or has a small letter. After `A` or `I`, the next word decides."""
     at += 2 * (at + 2 < stop and text.classes[at] >= CAPITAL and text.classes[at + 1] == BLANK)
     return is_digit(text.classes[at]) or read_word(text, at, stop, EMPTY_HASH).small > 0
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def read_phrase(text: Text, start: int, stop: int, lexicon: Columns, may_wrap: bool) -> Phrase:
     """The longest phrase that could be a header. An unknown one has to end in a colon, a dash or its line's end."""
     codes, classes = text
@@ -139,7 +139,7 @@ def read_phrase(text: Text, start: int, stop: int, lexicon: Columns, may_wrap: b
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def nearest_entry(text: Text, start: int, end: int, lexicon: Columns) -> int:
     """The entry that an unknown phrase is most like, or ABSENT.
 

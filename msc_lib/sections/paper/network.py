@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
-from msc_lib.text.compiled import njit
+from msc_lib.text.compiled import compiled
 
 NO_PARENT = -1
 Floats = NDArray[np.float64]
@@ -80,7 +80,7 @@ def conditional_information(matrix: sparse.csr_matrix, topics: NDArray[np.intp])
     return upper + upper.T
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_topic(by_row: Lists, by_column: Lists, features: NDArray[np.intp], n_log_n: Floats, upper: Floats) -> None:
     (row_bounds, columns), (column_bounds, rows) = by_row, by_column
     sections = len(row_bounds) - 1
