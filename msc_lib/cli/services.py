@@ -10,6 +10,7 @@ from msc_lib.cli.status import status
 from msc_lib.errors import MscError, spell_out_controls
 
 if TYPE_CHECKING:
+    from msc_lib.stack.access import Access
     from msc_lib.stack.stack import Stack
 
 
@@ -90,6 +91,7 @@ def load(
     def forget_samples() -> None:
         from msc_lib.results.reset import reset_results
 
+        _refuse_own_source(access)
         reset_results(access.connections())
         typer.echo("Dropped the sample notes, and the models and results that were made from them.")
 
@@ -106,9 +108,35 @@ def load(
         forgotten = f", {file.forgotten:,} of forgotten patients were left out" if file.forgotten else ""
         replaced = f", in place of {file.replaced:,}" if file.replaced else ""
         name = spell_out_controls(", ".join(path.name for path in file.paths))
-        typer.echo(f"{name}: {file.added:,} rows added to {file.table.place}{replaced}{known}{forgotten}")
+        unit = "notes" if file.table.holds == "notes" else "rows"
+        typer.echo(f"{name}: {file.added:,} {unit} added to {file.table.place}{replaced}{known}{forgotten}")
     if not any(file.rows for file in files if file.table.holds == "notes"):
         typer.echo("These files have no notes. Load those too, unless you already have.", err=True)
+
+
+def _refuse_own_source(access: "Access") -> None:
+    """Once msc_source has been pointed elsewhere, the results and models may no longer be the samples'."""
+    from msc_lib.stack.access import AIRFLOW
+    from msc_lib.stack.airflow import embedded_connections
+    from msc_lib.stack.databases import administer
+
+    # From Airflow's table, since its API may be down. An Airflow that has never started has no such table.
+    with administer(access) as cursor:
+        cursor.execute("SELECT FROM pg_database WHERE datname = %s", [AIRFLOW])
+        if not cursor.rowcount:
+            return
+    with administer(access, AIRFLOW) as cursor:
+        cursor.execute("SELECT WHERE to_regclass('connection') IS NOT NULL")
+        if not cursor.rowcount:
+            return
+        cursor.execute("SELECT host, port, schema FROM connection WHERE conn_id = 'msc_source'")
+        saved = cursor.fetchone()
+    embedded = embedded_connections(access)["msc_source"]
+    if saved and saved != (embedded["host"], embedded["port"], embedded["schema"]):
+        raise MscError(
+            "The connection msc_source points at a database of your own. Dropping the demo's notes would also drop the "
+            "results and models made from it. Set MSC_HOME to another folder for these files. Nothing was loaded."
+        )
 
 
 def migrate(

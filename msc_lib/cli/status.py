@@ -34,7 +34,7 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON, wit
             "Services": ", ".join(f"{name} {health}" for name, health in services.items()),
             "Airflow": access.airflow_url,
             "Viewer": access.viewer_url,
-            "Login": f"admin, with the password in {home.path / 'airflow/users.json'}",
+            "Logins": f"clinician (reads notes) or admin; the passwords are in {home.path / 'airflow/users.json'}",
             "Results": "schema msc; `msc status --json` has the URL for psql or a BI tool",
             "Logs": str(home.folder("logs")),
         }

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from msc_lib.errors import MscError
 from msc_lib.sources.contract import as_diagnoses, as_notes, role_of
 from msc_lib.sources.layouts import Column
+from msc_lib.sources.site_names import SETTING
 from msc_lib.sources.source import REPEAT_REMEDY
 from msc_lib.sources.split_notes import join_lines
 from msc_lib.sources.table_files import TableFile, find_files
@@ -28,12 +29,15 @@ class FileSource:
                 ids.append(batch["note_id"])
                 yield batch
         if not ids:
-            raise MscError(
-                f"There are no notes in {_listed(self.paths)}. They are in a file named notes (your own layout), note "
-                "(OMOP), NOTEEVENTS (empty in the public demo of MIMIC-III), or discharge and radiology "
-                "(MIMIC-IV-Note, a download of its own)."
-            )
+            raise MscError(self.no_notes_message())
         refuse_repeats(pa.chunked_array(ids), _listed(self.paths))
+
+    def no_notes_message(self) -> str:
+        return (
+            f"There are no notes in {_listed(self.paths)}. Name the file of notes too, or its folder. In a folder it "
+            f"is called notes (your own layout, unless {SETTING} has notes=NAME), note (OMOP), NOTEEVENTS (empty in "
+            "the public demo of MIMIC-III), or discharge and radiology (MIMIC-IV-Note, a download of its own)."
+        )
 
     def diagnoses(self) -> Iterator[pa.RecordBatch]:
         for file in self._holding("diagnoses"):

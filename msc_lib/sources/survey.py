@@ -40,7 +40,8 @@ def survey_database(source: DatabaseSource) -> Iterator[Line]:
             _Sample(str(each), each.match, source.some_rows(each, most) if most else (), each.estimated_rows)
             for each in source.tables.all
             for most in [_MOST_ROWS.get(each.table.holds)]
-        ]
+        ],
+        NO_NOTES,
     )
 
 
@@ -51,10 +52,10 @@ def survey_files(source: FileSource) -> Iterator[Line]:
         place = str(files[0].path) + (f" and {len(files) - 1:,} more" if files[1:] else "")
         most = _MOST_ROWS.get(table.holds)
         samples.append(_Sample(place, files[0].match, source.first_rows(files, most) if most else ()))
-    return _survey(samples)
+    return _survey(samples, source.no_notes_message())
 
 
-def _survey(samples: Sequence[_Sample]) -> Iterator[Line]:
+def _survey(samples: Sequence[_Sample], no_notes: str) -> Iterator[Line]:
     """Yields what it finds, up to the first fault that would stop a run."""
     yield "Layout", samples[0].match.table.layout
     notes = [_UNCONVERTED.empty_table()]
@@ -80,12 +81,12 @@ def _survey(samples: Sequence[_Sample]) -> Iterator[Line]:
         if not is_loaded:
             yield from _columns(sample.match)
         if parts and table.holds == "notes":
-            yield from _notes(sample, parts, notes)
+            yield from _notes(sample, parts, notes, is_whole)
         elif parts:
             yield from _diagnoses(sample, parts, billed, is_whole)
             all_billing_read &= is_whole
     if not len(found := pa.concat_tables(notes)):
-        raise MscError(NO_NOTES)
+        raise MscError(no_notes)
     yield "Billing", _billing(found, billed, all_billing_read)
 
 
@@ -98,10 +99,10 @@ def _columns(match: Match) -> Iterator[Line]:
         yield "  not there", ", ".join(absent) + others
 
 
-def _notes(sample: _Sample, parts: list[pa.Table], found: list[pa.Table]) -> Iterator[Line]:
+def _notes(sample: _Sample, parts: list[pa.Table], found: list[pa.Table], is_whole: bool) -> Iterator[Line]:
     table = sample.match.table
     if sample.match.is_split:
-        parts = list(join_lines(parts, sample.place))
+        parts = list(join_lines(parts, sample.place, is_sample=not is_whole))
     notes = pa.Table.from_batches(batch for rows in parts for batch in as_notes(table, rows, _UNCONVERTED))
     refuse_repeats(notes["note_id"], sample.place)
     found.append(notes)
@@ -124,16 +125,17 @@ def _diagnoses(sample: _Sample, parts: list[pa.Table], billed: list[pa.Table], i
     systems = pa.chunked_array(role_of(table, each, "code_system") for each in parts)
     rows = rows.append_column("system", systems).filter(pc.field("code").is_valid())
     codes = rows.group_by(["code", "icd_version", "system"]).aggregate([([], "count_all")]).to_pylist()
-    placed: Counter[str] = Counter()
-    unplaced: Counter[str] = Counter()
+    well_formed: Counter[str] = Counter()
+    others: Counter[str] = Counter()
     for each in codes:
         if each["icd_version"] and chapter_of(each["code"], each["icd_version"]) != UNMAPPED:
-            placed[f"ICD-{each['icd_version']}"] += each["count_all"]
+            well_formed[f"ICD-{each['icd_version']}"] += each["count_all"]
         else:
-            unplaced[each["system"] or ""] += each["count_all"]
-    yield "  codes", f"{placed.total() / max(len(rows), 1):.1%} can be placed: {_listed(placed) or 'none'}"
-    if unplaced:
-        yield "  not placed", f"by code system: {_listed(unplaced)}"
+            others[each["system"] or ""] += each["count_all"]
+    share = well_formed.total() / max(len(rows), 1)
+    yield "  codes", f"{share:.1%} are well-formed ICD codes: {_listed(well_formed) or 'none'}"
+    if others:
+        yield "  the rest", f"by code system: {_listed(others)}"
     if is_whole:
         refuse_lost_zeros({normalize_code(each["code"]) for each in codes if each["icd_version"] == 9}, sample.place)
     billed.append(rows.filter(pc.field("icd_version").is_valid()).select(["source", "encounter_id"]))

@@ -19,7 +19,8 @@ from msc_lib.sources.site_names import SETTING, Match, SiteNames, plain_name
 _MIMIC_NAME = r"(noteevents|discharge|radiology|diagnoses_icd)(?!_detail)"
 # OMOP's names take only a number after them, since note_nlp and concept_ancestor are other tables.
 _OTHER_NAME = r"notes|diagnoses|(note|condition_occurrence|concept)(?=[-_ ]*[0-9.])"
-_READABLE = r".*\.([ct]sv(\.gz)?|parquet)"
+_SUFFIX = r"\.([ct]sv(\.gz)?|parquet)"
+_READABLE = f".*{_SUFFIX}"
 _OTHER_FORMS = r"(.*\.[ct]sv.*|\.(xlsx?|zip|gz))"
 _MIMIC4_MODULES = ("hosp", "note")
 
@@ -149,8 +150,14 @@ def _files_at(path: Path, names: SiteNames) -> list[Path]:
 
 
 def _name_pattern(names: SiteNames) -> str:
-    own = (name.rpartition(".")[2] for table in (*SITE, *OMOP) if (name := names.table(table)))
+    own = (_start_of_file_name(name) for table in (*SITE, *OMOP) if (name := names.table(table)))
     return f"(?i)({'|'.join([_MIMIC_NAME, _OTHER_NAME, *map(re.escape, own)])})"
+
+
+def _start_of_file_name(name: str) -> str:
+    """The mapping may name a table, as in `ehr.docs`, or a file, as in `export/docs.csv`."""
+    stem, suffixes = re.subn(f"(?i){_SUFFIX}$", "", name)
+    return Path(stem).name if suffixes else name.rpartition(".")[2]
 
 
 def named_as_tables(folder: Path, names: SiteNames) -> list[Path]:
@@ -179,8 +186,9 @@ def _table_entries(folder: Path, names: SiteNames) -> Iterable[Path]:
         )
     if not readable:
         raise MscError(
-            f"{folder} holds no file that is named for a table. Name the files themselves, or a folder with notes and "
-            "diagnoses (your own layout), note and condition_occurrence (OMOP) or MIMIC's tables, as .csv or .parquet."
+            f"{folder} holds no .csv, .tsv or .parquet file with a name that msc knows: notes and diagnoses (your own "
+            "layout), note and condition_occurrence (OMOP), or MIMIC's tables. Name the files themselves, or give "
+            f"their names in {SETTING}, as in notes=clin_docs.csv, diagnoses=billing.csv."
         )
     tables = {_stem(each) for each in readable if _is_parquet(each)}
     if twice := [each for each in readable if _stem(each) in tables and not _is_parquet(each)]:

@@ -8,18 +8,25 @@ from msc_lib.sources.database_source import open_source
 from msc_lib.sources.database_tables import SourceSchemas
 from msc_lib.sources.loading import load_files
 from tests.pipeline import execute
-from tests.sources.exports import MAPPING, MARKER, write, write_export, write_omop
+from tests.sources.exports import EXPORT, MAPPING, MARKER, write, write_export, write_omop
 
 
 def test_files_are_described_without_their_text(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MSC_SOURCE_MAPPING", MAPPING)
     check([write_export(tmp_path)])
     printed = capsys.readouterr().out
-    for found in ("4, of 3 patients and 2 encounters", "Phone 2", "html 1", "no text 1", "75.0% can be placed"):
+    for found in ("4, of 3 patients and 2 encounters", "Phone 2", "html 1", "no text 1", "75.0% are well-formed"):
         assert found in printed
     assert "SNOMED CT 1" in printed
     assert "100.0% of these notes' encounters" in printed
     assert MARKER not in printed
+
+    with pytest.raises(MscError, match=r"no notes in \S+diagnoses.csv"):
+        check([tmp_path / "diagnoses.csv"])
+
+    with monkeypatch.context() as patch:  # a sample may lack rows that the source has
+        patch.setitem(survey._MOST_ROWS, "notes", 3)
+        check([write(tmp_path / "export.csv", sorted(EXPORT[:-5], key=lambda row: row["LINE_NO"] not in "124"))])
 
     write(tmp_path / "diagnoses.csv", [{"CSN": "010000000001", "code": "I10"}])
     with pytest.raises(MscError, match="No encounter of the notes has a diagnosis"):
@@ -40,7 +47,7 @@ def test_each_service_is_tried_whatever_the_others_do(tmp_path, connections, sou
     load_files(source_owner_url, [write_omop(tmp_path)])
     check()
     printed = capsys.readouterr().out
-    assert all(each in printed for each in ("OMOP", "Discharge summary 1", "75.0% can be placed", "SNOMED 1"))
+    assert all(each in printed for each in ("OMOP", "Discharge summary 1", "75.0% are well-formed", "SNOMED 1"))
     assert MARKER not in printed
 
     monkeypatch.setitem(survey._MOST_ROWS, "notes", 3000)

@@ -208,7 +208,7 @@ def test_a_radiology_file_of_another_name_is_known_by_its_note_type(tmp_path):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"notes.txt": "text"}, "holds no file that is named for a table"),
+        ({"notes.txt": "text"}, "with a name that msc knows"),
         ({"NOTEEVENTS.csv.gz": gzip.compress(saved().encode())[:-20]}, "Check that it is whole"),
         ({"NOTEEVENTS.csv.gz": gzip.compress(saved().encode()), "NOTEEVENTS.csv": saved()}, "its unpacked copy"),
         ({"NOTEEVENTS.csv.gz": saved()}, "ends in .gz only if it is gzipped"),

@@ -242,6 +242,41 @@ def test_a_faulty_export_is_refused(tmp_path, change, cause):
         contents(FileSource([write(tmp_path / "export.csv", [*EXPORT, EXPORT[0] | change])]))
 
 
+@pytest.mark.parametrize(
+    ("lines", "missing"),
+    [
+        ([1, 2, 4], 3),
+        ([3, 1], 2),
+        ([0, 1, 3], 2),
+        ([10, 20, 40], 30),
+        ([10, 20, 30], None),
+        ([10, 15, 20, 30], None),  # a row was inserted later
+        ([1, 4001], None),  # each row's place in the text
+        ([507, 508, 511], None),  # one counter for all notes
+        ([0], None),
+    ],
+)
+def test_a_split_note_that_lacks_a_row_is_refused(lines, missing):
+    rows = [{"note_id": "whole", "patient_id": "p", "line": line, "text": "x"} for line in (1, 2)]
+    rows += [{"note_id": "n", "patient_id": "p", "line": line, "text": "x"} for line in lines]
+    parts = join_lines([pa.Table.from_pylist(rows)], "here")
+    if missing:
+        with pytest.raises(MscError, match=f"note n in here has no line {missing},"):
+            list(parts)
+    else:
+        assert sum(map(len, parts)) == 2
+
+
+@pytest.mark.parametrize("names", ["docs, diagnoses=billing", "docs.csv, diagnoses=export/billing.CSV"])
+def test_a_folders_files_are_found_under_the_sites_names(tmp_path, monkeypatch, names):
+    write(tmp_path / "docs.csv", EXPORT)
+    write(tmp_path / "billing.csv", exports.DIAGNOSES)
+    with pytest.raises(MscError, match="MSC_SOURCE_MAPPING"):
+        FileSource([tmp_path])
+    monkeypatch.setenv("MSC_SOURCE_MAPPING", f"{MAPPING}, notes={names}")
+    assert contents(FileSource([tmp_path])) == LAYOUTS["site"][1]
+
+
 def test_padding_never_gets_into_a_split_word(tmp_path):
     (tmp_path / "notes.csv").write_text("NOTE_CSN, PAT_ID, CSN, Note Type, LINE_NO, NOTE_TEXT\n1, 1, , , 1, asth\n")
     with pytest.raises(MscError, match="a space after its separators"):

@@ -97,7 +97,7 @@ def test_search_finds_a_drug_but_no_chapter_that_is_only_denied_related_or_a_rel
     for filters in ({"chapter": "460-519"}, {"chapter": "240-279"}, {"keyword": "diabetes mellitus"}):
         assert found(client, patient=PATIENT, **filters) == []
     legend = re.search(r'aria-label="Chapters">(.*?)</nav>', client.get(f"/msc/admissions/3/{ADMISSION}").text, re.S)[1]
-    assert re.findall(r'focus=([\d-]+).*"count">\d', legend) == ["390-459", "580-629"]
+    assert re.findall(r'focus=([\d-]+).*"count">[1-9]', legend) == ["390-459", "580-629"]
 
 
 def test_a_keyword_with_punctuation_is_found_with_or_without_it(client_of, published):
