@@ -26,7 +26,7 @@ def test_files_are_described_without_their_text(tmp_path, monkeypatch, capsys):
 
     with monkeypatch.context() as patch:  # a sample may lack rows that the source has
         patch.setitem(survey._MOST_ROWS, "notes", 3)
-        check([write(tmp_path / "export.csv", sorted(EXPORT[:-5], key=lambda row: row["LINE_NO"] not in "124"))])
+        check([write(tmp_path / "export.csv", [EXPORT[0] | {"LINE_NO": line} for line in "1243"])])
 
     write(tmp_path / "diagnoses.csv", [{"CSN": "010000000001", "code": "I10"}])
     with pytest.raises(MscError, match="No encounter of the notes has a diagnosis"):

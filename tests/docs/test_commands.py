@@ -44,6 +44,16 @@ def test_the_section_labelers_and_the_paper_colorers_commands(tmp_path):
     assert [section["topic"] for section in json.loads(printed.splitlines()[-1])["sections"]] == ["plan"]
 
 
+def test_the_mapping_of_a_sites_own_files(tmp_path):
+    (tmp_path / "export").mkdir()
+    rows = {"clin_docs.csv": "1,007,30,Progress,Gout.", "billing.csv": "30,007,M10.9,ICD-10"}
+    for line in blocks("docs/files.md", "Your own notes and billing", "text")[0].splitlines():
+        name, header = line.split(maxsplit=1)
+        (tmp_path / "export" / name).write_text(f"{header.replace(' ', '')}\n{rows[name]}\n")
+    [script] = commands("docs/files.md", "Your own notes and billing")
+    assert "100.0% of these notes' encounters" in shell(script.partition("msc load")[0], tmp_path)
+
+
 @pytest.mark.slow
 def test_synthetic_notes(tmp_path):
     shell(*commands("docs/files.md", "Synthetic notes"), tmp_path)
