@@ -13,11 +13,10 @@ from msc_lib.sources.source import in_batches
 from msc_lib.text.patients import id_numbers, sample_rank
 
 
-def join_lines(rows: Iterable[pa.Table], place: object, *, is_sample: bool = False) -> Iterator[pa.Table]:
+def join_lines(rows: Iterable[pa.Table], place: object) -> Iterator[pa.Table]:
     """A row for each note, without `line`. `text` and `text_hash` are joined, and `bytes` is added up.
 
     Any other column takes its first value, since an export may fill it in on the first line only.
-    A note that lacks a row is refused, unless the rows are only a sample.
     """
 
     def named(part: pa.Table) -> pa.Table:
@@ -26,10 +25,10 @@ def join_lines(rows: Iterable[pa.Table], place: object, *, is_sample: bool = Fal
         return part
 
     for part in regrouped(map(named, rows), lambda part: sample_rank(id_numbers(part["note_id"]))):
-        yield from in_batches(_joined(part, place, is_sample))
+        yield from in_batches(_joined(part, place))
 
 
-def _joined(rows: pa.Table, place: object, is_sample: bool) -> pa.Table:
+def _joined(rows: pa.Table, place: object) -> pa.Table:
     note = rows["note_id"].combine_chunks().dictionary_encode().indices.to_numpy()
     line = rows["line"].cast(pa.float64()).to_numpy()  # a missing number is NaN
     order = np.lexsort((line, note))
@@ -41,8 +40,6 @@ def _joined(rows: pa.Table, place: object, is_sample: bool) -> pa.Table:
             f"The note {note_id} in {place} has {fault}. Remove the second copy, or number each note's rows in order."
         )
     bounds = np.searchsorted(note, np.arange(note[-1] + 2)).astype(np.int32)
-    if not is_sample:
-        _refuse_gaps(rows["note_id"], np.nan_to_num(line).astype(np.int64), bounds, place)
     notes = {name: _merged(name, rows[name].combine_chunks(), bounds) for name in rows.column_names if name != "line"}
     if (row := pc.index(pc.equal(rows["patient_id"], notes["patient_id"].take(note)), False).as_py()) >= 0:
         raise MscError(
@@ -50,25 +47,6 @@ def _joined(rows: pa.Table, place: object, is_sample: bool) -> pa.Table:
             "Give each note an id of its own."
         )
     return pa.table(notes)
-
-
-def _refuse_gaps(note_ids: pa.ChunkedArray, line: NDArray[np.int64], bounds: NDArray[np.int32], place: object) -> None:
-    """Joining across a lost row could put "no" before the wrong words.
-
-    A gap shows only where a note counts its rows in even steps from the start, as in 1, 2, 4 or 10, 20, 40. Numbers
-    that skip more than they use, such as 1, 4001, are not such a count.
-    """
-    starts, rows = bounds[:-1], np.diff(bounds)
-    first, last = line[starts], line[bounds[1:] - 1]
-    step = np.maximum(np.gcd.reduceat(line, starts), 1)
-    missing = (last - first) // step + 1 - rows
-    if len(broken := np.flatnonzero((first <= step) & (missing > 0) & (missing <= rows))):
-        at = broken[0]
-        number = np.setdiff1d(np.arange(first[at], last[at], step[at]), line[starts[at] : bounds[at + 1]])[0]
-        raise MscError(
-            f"The note {note_ids[starts[at]]} in {place} has no line {number}, so part of its text is missing. Export "
-            "all of its rows, empty ones too. If nothing is missing, number each note's rows without gaps."
-        )
 
 
 def _merged(name: str, values: pa.Array, bounds: NDArray[np.int32]) -> pa.Array:

@@ -81,7 +81,7 @@ def _survey(samples: Sequence[_Sample], no_notes: str) -> Iterator[Line]:
         if not is_loaded:
             yield from _columns(sample.match)
         if parts and table.holds == "notes":
-            yield from _notes(sample, parts, notes, is_whole)
+            yield from _notes(sample, parts, notes)
         elif parts:
             yield from _diagnoses(sample, parts, billed, is_whole)
             all_billing_read &= is_whole
@@ -99,10 +99,10 @@ def _columns(match: Match) -> Iterator[Line]:
         yield "  not there", ", ".join(absent) + others
 
 
-def _notes(sample: _Sample, parts: list[pa.Table], found: list[pa.Table], is_whole: bool) -> Iterator[Line]:
+def _notes(sample: _Sample, parts: list[pa.Table], found: list[pa.Table]) -> Iterator[Line]:
     table = sample.match.table
     if sample.match.is_split:
-        parts = list(join_lines(parts, sample.place, is_sample=not is_whole))
+        parts = list(join_lines(parts, sample.place))
     notes = pa.Table.from_batches(batch for rows in parts for batch in as_notes(table, rows, _UNCONVERTED))
     refuse_repeats(notes["note_id"], sample.place)
     found.append(notes)

@@ -50,7 +50,10 @@ class AnnotateParams:
         "Go on even if the source looks damaged: over 5% of its notes or diagnoses are gone, moved, cut or invalid.",
     )
     max_failed_share: float = parameter(
-        0.01, "Fail if more than this share of the notes (of 100, in a smaller run) cannot be processed.", ge=0, le=1
+        0.01,
+        "Fail if more than this share of the notes cannot be processed. A run of under 100 notes counts as 100.",
+        ge=0,
+        le=1,
     )
     keyword_min_patients: int = parameter(3, "A keyword needs this many patients, so that no name is listed.", ge=2)
     shard_notes: int = parameter(100_000, "The most notes in one shard: one task, or one pod.", ge=1, le=1_000_000)

@@ -242,29 +242,10 @@ def test_a_faulty_export_is_refused(tmp_path, change, cause):
         contents(FileSource([write(tmp_path / "export.csv", [*EXPORT, EXPORT[0] | change])]))
 
 
-@pytest.mark.parametrize(
-    ("lines", "missing"),
-    [
-        ([1, 2, 4], 3),
-        ([3, 1], 2),
-        ([0, 1, 3], 2),
-        ([10, 20, 40], 30),
-        ([10, 20, 30], None),
-        ([10, 15, 20, 30], None),  # a row was inserted later
-        ([1, 4001], None),  # each row's place in the text
-        ([507, 508, 511], None),  # one counter for all notes
-        ([0], None),
-    ],
-)
-def test_a_split_note_that_lacks_a_row_is_refused(lines, missing):
-    rows = [{"note_id": "whole", "patient_id": "p", "line": line, "text": "x"} for line in (1, 2)]
-    rows += [{"note_id": "n", "patient_id": "p", "line": line, "text": "x"} for line in lines]
-    parts = join_lines([pa.Table.from_pylist(rows)], "here")
-    if missing:
-        with pytest.raises(MscError, match=f"note n in here has no line {missing},"):
-            list(parts)
-    else:
-        assert sum(map(len, parts)) == 2
+def test_line_numbers_may_have_gaps():
+    rows = [{"note_id": "n", "patient_id": "p", "line": line, "text": f"{line} "} for line in (10, 1, 4, 2)]
+    [notes] = join_lines([pa.Table.from_pylist(rows)], "here")
+    assert notes["text"].to_pylist() == ["1 2 4 10 "]
 
 
 @pytest.mark.parametrize("names", ["docs, diagnoses=billing", "docs.csv, diagnoses=export/billing.CSV"])
