@@ -21,7 +21,7 @@ from platformdirs import user_cache_path
 from msc_lib.bundle import PACKAGE
 from msc_lib.code_version import digest_of
 from msc_lib.coloring.builtin.spelling import base_forms, is_plain_plural
-from msc_lib.coloring.builtin.wordings import FOLDER, Meaning, Sense, Wordings, read_toml
+from msc_lib.coloring.builtin.wordings import FOLDER, Meaning, Sense, Wordings, read_combinations, read_toml
 from msc_lib.coloring.result import NO_CODE, PROBLEM
 from msc_lib.icd.tabular import SIDES, codes_by_side
 from msc_lib.text.characters import fold
@@ -162,7 +162,8 @@ class _Builder:
         cues = (cue for each in chain(*senses.values()) for cue in chain(*each.cues.values()))
         forms = (spelling for word in senses for spellings in self._spell(word) for spelling in spellings)
         words = chain(*(each[0] for each in listed), qualifiers, self._small, cues, forms, *site_words.values())
-        bases = base_forms(words, [*self._words["same"], *STOP_LIST])
+        links, _ = read_combinations()
+        bases = base_forms(chain(words, *links), [*self._words["same"], *STOP_LIST])
         numbers = {base: number for number, base in enumerate(sorted(set(bases.values())), UNKNOWN_SYMBOL + 1)}
         self._symbols = {spelling: numbers[base] for spelling, base in sorted(bases.items())}
 

@@ -4,10 +4,12 @@
 2. A problem's words may stand in any order, with small words and qualifiers between them, so that "knee pain" matches
    "pain in the left knee" (search.py).
 3. The words around a match settle what it leaves open: its sense, its site and its side (context.py).
+4. A disease "with" a complication takes the code for both (combinations.py).
 """
 
 import numpy as np
 
+from msc_lib.coloring.builtin.combinations import Combiner
 from msc_lib.coloring.builtin.context import choose_senses, choose_sites, take_in_sides
 from msc_lib.coloring.builtin.dictionary import UNKNOWN_SYMBOL, load_dictionary
 from msc_lib.coloring.builtin.search import Index, Ints, Text, search
@@ -25,6 +27,7 @@ class Matcher:
         self._dictionary = load_dictionary()
         self._index = Index.of(self._dictionary.tables)
         self._reader = SymbolReader(self._dictionary)
+        self._combiner = Combiner(self._dictionary)
         self._punctuation = np.array([self._dictionary.symbols.get(chr(code), 0) for code in range(128)], np.int32)
 
     def find(self, notes: ParsedNotes) -> Mentions:
@@ -48,7 +51,7 @@ class Matcher:
         code = tables.code[entry, side]
         coded = (code != NO_CODE).nonzero()[0]
         codes, code[coded] = renumber(code[coded], len(self._dictionary.codes))
-        return Mentions(
+        mentions = Mentions(
             first=first,
             after=after,
             kind=tables.kind.take(entry),
@@ -59,6 +62,7 @@ class Matcher:
             term=term,
             terms=[self._dictionary.terms[each] for each in entries.tolist()],
         )
+        return self._combiner.combine(text, mentions)
 
     def _cues(self, notes: ParsedNotes, first: Ints, after: Ints) -> Ints:
         """The symbols of the marks on both sides of these runs of tokens, and of their sections' topics."""

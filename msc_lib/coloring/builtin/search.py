@@ -87,9 +87,10 @@ def _best_problems(
     """
     symbol, alone, boundary, mark, may_be_wrap, _ = text
     size, role, symbol_key = len(symbol), tables.role, tables.symbol_key
+    kind, senses = tables.kind, tables.senses
     for start in range(size - 1, -1, -1):
         worth[start] = worth[start + 1]
-        if alone[start] != UNKNOWN and (tables.kind[alone[start]] == PROBLEM or tables.senses[alone[start]]):
+        if _is_problem(kind, senses, alone[start]):
             worth[start] += _PER_WORD + _PER_MATCH + _IN_WRITTEN_ORDER
             after[start], entry[start] = start + 1, alone[start]
         if not role[symbol[start]] & NAMES_A_PROBLEM:
@@ -122,6 +123,13 @@ def _best_problems(
                 place = find_key(problems, key)
                 if place != UNKNOWN:
                     found = tables.problem_entries[place]
+                    # A comma stands for "in" or "of" only beside a problem: "pain, knee", but not "blood, urine".
+                    if (
+                        after_comma
+                        and tables.has_small_word[found]
+                        and not (_is_problem(kind, senses, alone[start]) or _is_problem(kind, senses, alone[last]))
+                    ):
+                        continue
                     value = worth[last + 1] + _PER_WORD * count + _PER_MATCH + _PER_BREAK * breaks
                     in_order = tables.first_symbol[found] == symbol[start]
                     value += _IN_WRITTEN_ORDER * in_order
@@ -130,6 +138,12 @@ def _best_problems(
                         has_preposition and in_order and not tables.has_small_word[found]
                     ):
                         worth[start], after[start], entry[start] = value, last + 1, found
+
+
+@compiled(allocates=False)
+def _is_problem(kind: NDArray[np.int8], senses: Ints, entry: int) -> bool:
+    """In one of its senses, at least."""
+    return bool(entry != UNKNOWN and (kind[entry] == PROBLEM or senses[entry] > 0))
 
 
 @compiled(allocates=False)

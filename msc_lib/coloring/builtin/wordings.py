@@ -50,6 +50,18 @@ def read_toml(name: str | Path) -> dict[str, Any]:
     return tomllib.loads((FOLDER / name).read_text("utf-8"))
 
 
+def read_combinations() -> tuple[list[list[str]], dict[str, dict[str, str]]]:
+    """The words of each link, such as "complicated by", and for each disease its code with each complication."""
+    file = read_toml("combinations.toml")
+    combined: dict[str, dict[str, str]] = {}
+    for group in file["codes"]:
+        diseases = group.pop("diseases").split()
+        for complications, codes in group.items():
+            for disease, code in zip(diseases, codes.split(), strict=True):
+                combined.setdefault(disease, {}).update(dict.fromkeys(complications.split(), code))
+    return [link.split() for link in file["links"].split(";")], combined
+
+
 class Wordings:
     def __init__(self) -> None:
         self._files = [read_toml(path) for path in sorted(FOLDER.glob("vocabulary/*.toml"))]

@@ -63,6 +63,30 @@ CASES = {
         "He has functional impotence, and takes hypotensive medication.",
         "It grew [Propionibacterium acnes|A49.8].",
     ],
+    "a disease with its complication": [
+        "[Alcoholic cirrhosis|K70.31] with [ascites|R18.8].",
+        "[DM2|E11.40] with [neuropathy|G62.9], [T1DM|E10.319] c/b [retinopathy|H35.00].",
+        "[Type 1 diabetes|E10.40] with [neuropathy|G62.9].",
+        "[EtOH cirrhosis|K70.31], complicated by [portal hypertension|K76.6] and large [ascites|R18.8].",
+        "[Esophageal varices|I85.01] w/ [bleeding|R58]. [Diverticulosis|K57.91] with [GI bleed|K92.2].",
+        "[COPD|J44.1] with acute exacerbation. [Mild persistent asthma|J45.31] with a flare.",
+    ],
+    "a complication that is denied, in doubt or apart": [
+        "[Alcoholic cirrhosis|K70.30] with no [ascites|R18.8]. [DM2|E11.9] without [neuropathy|G62.9].",
+        "[DM2|E11.9] with possible [neuropathy|G62.9]. [DM2|E11.9], [neuropathy|G62.9].",
+        "[DM2|E11.9] with [obesity|E66.9]. [Neuropathy|G62.9].",
+        "[Asthma|J45.909] with [gout flare|M10.9].",
+        "[Asthma|J45.909] with",
+    ],
+    "a code that claims no more than the words": [
+        "Hx of [gestational diabetes|O24.4]. It showed [varices|I85.0].",
+        "He was [unconscious|R40.4], and then in a [coma|R40.20].",
+        "The [trigone|related] has a [papillary carcinoma|C67.9].",
+        "It was a [papillary carcinoma|C80.1].",
+        "An [ulcer inside the cheek|K12.1].",
+        "We sent blood, urine, and more. We sent urine, blood.",
+        "Go on until the bone is met. One [brain|related] [met|C79.31].",
+    ],
     "shared words": [
         "Ongoing [back|M54.9] and [neck pain|M54.2].",
         "No [mediastinal or hilar adenopathy|R59.0].",
@@ -113,6 +137,7 @@ def test_a_problem_has_its_chapter_in_icd9(annotator, text, chapter):
         ("CAD", 0.8),  # its usual sense needs no cue
         ("He has had RA.", 0.6),
         ("an ulcer", 0.6),
+        ("She has been anxious.", 0.6),
         ("a perforation", 0.6),
         ("It is the heel. There is a fracture.", 0.6),
     ],

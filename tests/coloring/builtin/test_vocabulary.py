@@ -7,7 +7,7 @@ import pytest
 import simple_icd_10_cm
 
 from msc_lib.coloring.builtin import dictionary
-from msc_lib.coloring.builtin.wordings import Wordings, expand
+from msc_lib.coloring.builtin.wordings import Wordings, expand, read_combinations
 from msc_lib.coloring.result import PROBLEM
 from msc_lib.sections.topics import TOPIC_NAMES
 
@@ -22,6 +22,13 @@ def test_every_code_is_a_current_diagnosis_and_every_problem_has_a_chapter():
     built = dictionary.load_dictionary()
     assert [code for code in built.codes if not simple_icd_10_cm.is_valid_item(code) or code[0] >= "V"] == []
     assert (built.tables.chapter[built.tables.kind >= 0] >= 0).all()
+
+
+def test_a_complication_gives_a_current_code_of_the_same_category():
+    for disease, table in read_combinations()[1].items():
+        assert disease in dictionary.load_dictionary().codes
+        assert all(simple_icd_10_cm.is_valid_item(each) for each in [*table, *table.values()] if not each.isalpha())
+        assert {code[:3] for code in table.values()} == {disease[:3]}
 
 
 def test_no_wording_is_listed_under_two_categories():
