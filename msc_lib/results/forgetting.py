@@ -1,6 +1,7 @@
 """Removes one patient from the result database, and keeps the list of those whom no run may read again."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -23,6 +24,9 @@ _THEIRS = {
 }
 _SUMMARY_TABLES = ("keywords", *(table for tables in summaries.SUMMARIES.values() for table in tables))
 _NOT_A_WORD = "[^[:alnum:]]"
+# A header is stored without its bare numbers: "Bed 4 talk" is "bed talk".
+_BETWEEN_WORDS = rf"(?:{_NOT_A_WORD}|\m\d+\M)*"
+_ACCENT = "[\u0300-\u036f]"  # what NFKD splits off a letter
 _MIN_PATIENTS_OF_OLDEST_RELEASE = 3  # which did not store its keyword_min_patients
 
 
@@ -148,11 +152,12 @@ def _remove_corrections(transaction: Transaction) -> int:
     """Removes those whose words are in the removed notes and in no other, such as the patient's name."""
     removed = 0
     for row in transaction.rows(sql_file("results/corrected_wordings")):
-        words = f"{_NOT_A_WORD}*".join(re.findall(r"[^\W_]+", row.wording))
+        without_accents = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", row.wording))
+        words = _BETWEEN_WORDS.join(re.findall(r"[^\W_]+", without_accents))
         is_only_theirs = words and transaction.value(
-            """SELECT CASE WHEN EXISTS (SELECT FROM removed_texts WHERE text ~* %(pattern)s)
-                           THEN NOT EXISTS (SELECT FROM msc.colored_notes WHERE text ~* %(pattern)s) END""",
+            sql_file("results/is_only_in_removed_notes"),
             pattern=f"(^|{_NOT_A_WORD}){words}($|{_NOT_A_WORD})",
+            accent=_ACCENT,
         )
         if is_only_theirs:
             transaction.run(sql_file("results/remove_wording"), wording=row.wording)

@@ -212,6 +212,26 @@ def test_a_site_with_no_billing_is_annotated_day_by_day_and_trains_no_colorer(ho
         assert cause in hospital.run("msc_train_colorer")["skipped"]
 
 
+@pytest.mark.services
+def test_a_note_whose_markup_cannot_be_read_is_listed_as_skipped_until_it_is_mended(hospital, monkeypatch):
+    monkeypatch.setenv("MSC_SOURCE_MAPPING", IN_DATABASE)
+    migrate(hospital.connections)
+
+    def annotate(**texts):
+        """Gives the notes `html` and `rtf` these texts. Returns what is then published of them, and what is skipped."""
+        hospital.source("DELETE FROM ehr.lines WHERE pat_id = 'markup'")
+        statement = """INSERT INTO ehr.lines ("NOTE_CSN", pat_id, format, note_text) VALUES (%s, 'markup', %s, %s)"""
+        for name, text in texts.items():
+            hospital.source(statement, name, name, text)
+        hospital.run("msc_annotate")
+        queries = ("SELECT note_id, text FROM msc.colored_notes", "SELECT note_id, reason FROM msc.skipped_notes")
+        return [dict(hospital.query(f"{query} WHERE note_id IN ('html', 'rtf')")) for query in queries]
+
+    reason = "its HTML or RTF cannot be read"
+    assert annotate(html="<div>a" * 3000, rtf=r"{\rtf1 Gout}") == [{"rtf": "Gout"}, {"html": reason}]
+    assert annotate(html="<p>Asthma</p>", rtf=r"{\rtf1\uc x}") == [{"html": "Asthma"}, {"rtf": reason}]
+
+
 def test_rows_in_any_order_are_joined_through_the_disk(monkeypatch):
     monkeypatch.setattr(regrouping, "_PART_BYTES", 20_000)
     rows = [

@@ -182,6 +182,24 @@ def test_a_split_note_stays_out_whole_though_only_its_first_row_has_ids(connecti
     assert site.query("SELECT note_id FROM msc.notes UNION ALL SELECT note_id FROM msc.skipped_notes") == [("b",)]
 
 
+def test_a_correction_goes_though_it_lacks_the_accents_or_numbers_of_their_note(connections, source_owner_url):
+    site = Site(connections.model_copy(update={"embedded_source_url": None}), source_owner_url)
+    rows = [("a", "P1", "MÜLLER, BED 4 TALK:\nSeen with José. Has Meniere disease."), ("b", "P2", "Ménière disease.")]
+    site.source("CREATE TABLE notes (note_id text, patient_id text, text text)")
+    site.source("INSERT INTO notes VALUES %s, %s", *rows)
+    migrate(connections)
+    site.run("msc_annotate")
+    site.query(
+        """INSERT INTO msc.header_corrections VALUES ('muller bed talk', 'allergies');  -- as the viewer stores it
+           INSERT INTO msc.term_corrections (wording) VALUES ('jose'), ('müller'), ('meniere disease')"""
+    )
+
+    forget(site, "P1")
+
+    kept = site.query("SELECT wording FROM msc.term_corrections UNION SELECT header FROM msc.header_corrections")
+    assert kept == [("meniere disease",)]
+
+
 def test_the_next_training_replaces_a_model_that_holds_the_patient_unless_it_is_pinned(site):
     unlisted = site.install("sections")
     trial = site.run("msc_train_sections", patients=8)["version"]
