@@ -105,6 +105,7 @@ def other_tables(transaction: Transaction) -> dict[tuple[str, str], str]:
 
 
 def _generations(transaction: Transaction) -> list[Any]:
+    """All of them. One `is_kept` if this code made and published it, so a rollback may show it again."""
     return transaction.rows(
         """SELECT generation, generation = (SELECT generation FROM msc_data.publication) AS is_shown,
                   published_at IS NOT NULL AND results_version = %(code)s AS is_kept
@@ -131,7 +132,7 @@ def _remove_from_generation(transaction: Transaction, row: Any, patient: Patient
     if row.is_kept:
         summaries.add_patients(transaction, generation, patient_ids)  # the same id in another source, for example
     elif row.is_shown:
-        # An earlier release summed it up, perhaps by other rules, so subtracting could leave the patient's terms.
+        # An earlier release made its summaries, perhaps by other rules, so subtracting could leave the patient's terms.
         for summary in summaries.SUMMARIES:
             summaries.summarize_all(transaction, summary, generation)
     else:

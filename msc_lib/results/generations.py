@@ -16,6 +16,7 @@ from msc_lib.postgres.database import Database, Transaction, sql_file
 
 log = logging.getLogger(__name__)
 
+# The rows of the other summaries go with their generation, by a foreign key.
 _LARGE_SUMMARIES = ("term_counts", "header_counts", "admissions", "admission_chapters", "keywords")
 _MANY_ROWS_A_NOTE = ("segment_spans", "note_sections", "note_chapters", "note_codes")
 BY_NOTE = (*_MANY_ROWS_A_NOTE, "notes", "note_texts", "passage_lists")
@@ -24,7 +25,8 @@ PARTITIONED = (*WRITTEN_BY_SHARDS, "problem_counts")
 # These tables are wide and are read only by their key, for which a small sample is enough.
 _ANALYZE_KEYS = "SET LOCAL default_statistics_target = 10; ANALYZE {} (note_id, generation)"
 _ANALYZE = "SET LOCAL default_statistics_target = 30; ANALYZE {}"
-# A note's rows lie together, so a sample would put them at thousands a note, and joins would be planned as scans.
+# A note's rows lie together, so ANALYZE would guess thousands to a note, and joins would be planned as scans.
+# This tells the planner that there are about 20.
 _ROWS_OF_A_NOTE = "ALTER TABLE {} ALTER note_id SET (n_distinct = -0.05, n_distinct_inherited = -0.05)"
 _SELECT = """SELECT generation, base, colorer_version, sections_version, source_read_at
              FROM msc_data.generations WHERE results_version = %(code)s"""
@@ -48,10 +50,8 @@ def partition(table: str, generation: int) -> Identifier:
 
 
 def partitions(generation: int) -> dict[str, Composable]:
-    """For `{notes}` and the like in a SQL file. `{note_segments}` is the spans with their labels."""
-    tables: dict[str, Composable] = {table: partition(table, generation) for table in PARTITIONED}
-    segments = SQL("({segment_spans} JOIN {segment_labels} USING (label_id, generation))").format(**tables)
-    return tables | {"note_segments": segments}
+    """For `{notes}` and the like in a SQL file."""
+    return {table: partition(table, generation) for table in PARTITIONED}
 
 
 def generation_of_run(transaction: Transaction, run_key: str) -> Generation | None:

@@ -1,4 +1,7 @@
-"""Forgets everything that was made from the notes. What a site typed in, and the views it built, stay."""
+"""Drops all that was made from the demo's sample notes, when a site first loads its own.
+
+The list of forgotten patients goes too. What the site typed in, and the views it built, stay.
+"""
 
 from msc_lib.connections import Connections
 from msc_lib.postgres.database import results_database

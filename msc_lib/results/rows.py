@@ -78,7 +78,7 @@ def _segment_rows(
     }
     label_id = np.zeros(len(segments.note), np.int64)
     for field, (names, indexes) in fields.items():
-        label_id ^= np.array([*(_hash(field, name) for name in names), 0], np.int64)[indexes]  # -1 takes the 0
+        label_id ^= np.array([*(_hash(field, name) for name in names), 0], np.int64)[indexes]  # null (-1) gets 0
     distinct, first = np.unique(label_id, return_index=True)
     new = first[np.array([each not in written_labels for each in distinct.tolist()], np.bool_)]
     written_labels.update(label_id[new].tolist())

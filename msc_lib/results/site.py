@@ -19,17 +19,10 @@ def saved_parameters(transaction: Transaction, dag_id: str) -> dict[str, Any]:
 
 def save_parameters(transaction: Transaction, dag_id: str, parameters: dict[str, Any], run_key: str) -> bool:
     """Does nothing, and returns False, if others were saved after this run began: it is an old run, resumed."""
-    return (
-        transaction.run(
-            """INSERT INTO msc.saved_parameters AS saved VALUES (%(dag_id)s, %(parameters)s)
-           ON CONFLICT (dag_id) DO UPDATE SET parameters = excluded.parameters, saved_at = now()
-           WHERE saved.saved_at <= (SELECT started_at FROM msc_data.runs WHERE run_key = %(run_key)s)""",
-            dag_id=dag_id,
-            parameters=Json(parameters),
-            run_key=run_key,
-        )
-        == 1
-    )
+    statement = """INSERT INTO msc.saved_parameters AS saved VALUES (%(dag_id)s, %(parameters)s)
+                   ON CONFLICT (dag_id) DO UPDATE SET parameters = excluded.parameters, saved_at = now()
+                   WHERE saved.saved_at <= (SELECT started_at FROM msc_data.runs WHERE run_key = %(run_key)s)"""
+    return transaction.run(statement, dag_id=dag_id, parameters=Json(parameters), run_key=run_key) == 1
 
 
 def header_corrections(transaction: Transaction) -> dict[str, str]:

@@ -32,7 +32,7 @@ def summarize_all(transaction: Transaction, summary: str, generation: int) -> No
     if summary not in PARTITIONED:
         _add(transaction, summary, generation, 1, None)
         return
-    # It has millions of rows. Some patients at a time, its sorts fit in memory, and it is indexed only once it is full.
+    # It has millions of rows. It is filled some patients at a time, so that its sorts fit in memory, and then indexed.
     groups = sql_file("results/patient_groups").format(notes=partition("notes", generation))
     for row in transaction.rows(groups, notes=_NOTES_AT_ONCE):
         _add(transaction, summary, generation, 1, row.patient_ids)
@@ -94,6 +94,6 @@ def _among(patient_ids: Sequence[str]) -> sql.Composable:
 
 
 def _delete(transaction: Transaction, table: str, generation: int, condition: sql.Composable) -> None:
-    # With a named value, psycopg2 would take a % in a patient's id for another.
+    # It takes no parameters, or psycopg2 would read a % in a patient's id as the start of one.
     statement = sql.SQL("DELETE FROM {} WHERE generation = {} AND {}")
     transaction.run(statement.format(sql.Identifier("msc_data", table), sql.Literal(generation), condition))

@@ -38,7 +38,7 @@ def outdate_corrected_notes(transaction: Transaction, generation: int, correctio
     changed = _changed(corrections_of(transaction, generation), corrections)
     if not changed:
         return 0
-    # As "no color", a wording is found in names too.
+    # Each is looked for as a "no color" correction, since only those also match words that are taken for a name.
     layer = CorrectedLayer([TermCorrection(each.wording, each.category) for each in changed])
     marked = 0
     for rows, notes in parse_stored(transaction, generation, possible_holders(transaction, generation, changed)):

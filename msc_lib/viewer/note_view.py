@@ -65,7 +65,7 @@ def view_excerpt(note: Note, start: int, end: int, segments: list[Segment]) -> M
 
 
 def passages_of(note: Note, chapter: str, sentences: list[Span] | None = None) -> list[Span]:
-    """Symptoms and older results have no passages. There, each sentence in which a problem is present serves."""
+    """The symptoms chapter and older results have none, so the sentences with a present problem stand in."""
     if passages := [(each.start, each.end) for each in note.passages if each.chapter == chapter]:
         return passages
     findings = [each.start for each in note.segments if each.chapter == chapter and each.is_finding]

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from msc_lib.api import Pipeline
 from msc_lib.coloring.corrections import TermCorrection
+from msc_lib.icd.crossing import dotted
 from msc_lib.viewer.names import SMALL_WORDS, names, spaced
 
 StoredTerms = Callable[[list[str]], Iterable[str]]  # the terms of the published notes that have all these words
@@ -43,7 +44,7 @@ def read_keyword(keyword: str, stored_terms: StoredTerms, corrections: tuple[Ter
     """A keyword is a code, a wording in quotes, or wordings to find under any of their names."""
     # "T2DM" has the form of a code too, but no such category exists.
     if (code := _CODE.fullmatch(keyword.upper())) and (names().title(code[1]) or code[1][0] >= "V"):
-        return Reading([_of_code(f"{code[1]}.{code[2]}".rstrip("."))])
+        return Reading([_of_code(dotted(code[1] + code[2], 10))])
     nlp = _pipeline(corrections)
     # Few people type capitals into a search, and "aids" can mean only one thing there.
     segments = [] if _QUOTED.fullmatch(keyword) else nlp(keyword).segments or nlp(keyword.upper()).segments

@@ -109,6 +109,7 @@ CREATE TABLE msc_data.segment_labels (
     mark text,  -- the opening tag in colored_notes.html; null where the HTML is stored
     -- As columns, these have statistics for the filters of users.
     icd_category text COLLATE "C" GENERATED ALWAYS AS (left(code, 3)) STORED,
+    -- The `assertion` of msc.note_segments. For old rows it goes by `negated` alone, so that they read as before.
     shown_assertion text COLLATE "C"
         GENERATED ALWAYS AS (coalesce(assertion, CASE WHEN negated THEN 'absent' ELSE 'present' END)) STORED,
     PRIMARY KEY (label_id, generation)

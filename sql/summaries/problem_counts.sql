@@ -1,7 +1,7 @@
 -- Each ICD-10-CM category in each admission, and in each patient's notes that belong to no admission.
 -- For speed, patients and admissions go by numbers until the end, and what a label decides is worked out once.
--- The planner takes the array of note ids for ten. It then reads their segments by index, as it should, but it would
--- also join them by nested loops.
+-- The planner assumes that the array of note ids has ten. It then reads their segments by index, as it should, but it
+-- would also join them by nested loops.
 SET LOCAL enable_nestloop = off;
 WITH numbered_notes AS (
     SELECT note_id, source, patient_id, encounter_id, note_date,
@@ -77,7 +77,7 @@ INSERT INTO {problem_counts} (
 )
 SELECT {generation}, source, patient_id, encounter_id, icd_category, p.code, present_codes,
        present, absent, possible, hypothetical, family, note_id, -evidence[4], -evidence[4] + evidence[2],
-       -- One plain mention (16) gives a half, and each denial counts half as much against it.
+       -- One plain mention (16) gives a half, and each absent mention counts half as much against it.
        -- A diagnosis goes before a symptom, and both before a code that names no condition.
        weight / (weight + 16 + 8 * absent::real)
            * CASE WHEN i.is_vague THEN 0.4 WHEN starts_with(icd_category, 'R') THEN 0.7 ELSE 1 END,

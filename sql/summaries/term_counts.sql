@@ -3,6 +3,7 @@
 WITH terms AS (
     SELECT label_id, min(label_id) OVER (PARTITION BY term, chapter, kind) AS first_label
     FROM {segment_labels}
+    -- Not `assertion`, which is null in results from before revision 0004.
     WHERE shown_assertion = 'present' AND term <> ''
 ),
 numbered_notes AS (

@@ -163,5 +163,6 @@ def test_a_patient_can_be_forgotten_from_released_results_and_their_models_are_n
 
     assert site.value("SELECT count(*) FROM msc.colored_notes") == others
     assert site.value("SELECT sum(notes) FROM msc_data.note_counts") == others
+    assert site.value("SELECT count(*) FROM msc.keywords") > 0
     trained = site.query("SELECT version FROM msc.model_versions WHERE preset <> 'builtin'")
     assert {version in outcome.partition("no list of patients")[2] for (version,) in trained} == {True}

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from msc_lib.coloring.corrections import LONGEST_WORDING, TermCorrection, is_short_form, normalize_wording
 from msc_lib.icd.codes import normalize_code
+from msc_lib.icd.crossing import dotted
 from msc_lib.icd.tabular import diagnoses
 from msc_lib.results.term_corrections import corrections_of
 from msc_lib.viewer.correction_preview import preview_correction
@@ -120,9 +121,8 @@ def _correction(request: Request, results: Results, draft: Draft) -> TermCorrect
 
 def _code(request: Request, results: Results, typed: str) -> str:
     """From "I4891", "i48.91" or "atrial fibrillation"."""
-    plain = normalize_code(typed)
-    if (dotted := f"{plain[:3]}.{plain[3:]}".removesuffix(".")) in diagnoses():
-        return dotted
+    if (code := dotted(normalize_code(typed), 10)) in diagnoses():
+        return code
     named = [each.code for each in current_pipeline(request, results)(typed).segments]
     if len(named) == 1 and named[0]:
         return named[0]

@@ -10,7 +10,7 @@ from msc_lib.viewer.responses import redirect, render
 from msc_lib.viewer.sealing import seal, unseal
 
 router = APIRouter()
-_PLACE = {"after", "page", "count_all"}
+_PAGING = {"after", "page", "count_all"}
 
 
 @router.post("/")
@@ -18,7 +18,7 @@ def submit(request: Request, filters: Annotated[Filters, Form()]) -> Response:
     """The form is posted so that the keyword stays out of the address."""
     _require_keyword_for_assertion(filters)
     keyword = seal(filters.keyword) if filters.keyword else None
-    return redirect(request, **filters.model_dump(exclude={*_PLACE, "keyword"}), keyword=keyword)
+    return redirect(request, **filters.model_dump(exclude={*_PAGING, "keyword"}), keyword=keyword)
 
 
 @router.get("/")
@@ -29,7 +29,7 @@ def search(request: Request, results: PublishedResults, filters: Annotated[Filte
         request,
         "search",
         filters=filters,
-        kept=filters.model_dump(exclude=_PLACE),
+        kept=filters.model_dump(exclude=_PAGING),
         keyword=keyword,
         found=find_notes(results, filters, keyword),
         categories=results.rows("categories"),
