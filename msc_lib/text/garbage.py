@@ -7,10 +7,12 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    collects = gc.isenabled()
+    """Only the pause that turns the collector off turns it on again, so pauses may nest, or overlap in threads."""
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if collects:
-            gc.enable()
+        gc.enable()
