@@ -73,6 +73,13 @@ def test_line_ends_change_nothing(labeler, text):
         assert [(topic, words.replace(line_end, "\n")) for topic, words in found] == topics_of(labeler, text)
 
 
+def test_a_placeholder_is_no_part_of_a_header_in_any_batch(labeler):
+    texts = [f"Course at {place} today: she was intubated." for place in ("[**Hospital1 18**]", "[**Location**]")]
+    together, alone = labeler.label(TextBatch(texts), ["", ""]), labeler.label(TextBatch(texts[1:]), [""])
+    assert together.headers == alone.headers == ["course at today"]
+    assert rows_of(together, 1) == rows_of(alone, 0)
+
+
 def test_text_with_no_header_gets_the_topic_of_its_content(labeler):
     text = "Married, lives with his wife. Smokes one pack a day and drinks alcohol socially."
     assert topics_of(labeler, text) == [("social_history", text)]
