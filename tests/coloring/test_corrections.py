@@ -45,6 +45,12 @@ def test_what_a_wording_matches(wording, text, matched):
     assert [each[0] for each in found([TermCorrection(wording, chapter=HEART)], text) if each[1] == HEART] == matched
 
 
+def test_equally_likely_codes_come_in_one_order_in_any_batch():
+    nlp, text = Pipeline({}, [TermCorrection("zorblax", code="D64.9")]), "Has zorblax and hypertension."
+    alone, _, beside_anemia = nlp.pipe([text, "Anemia.", text])  # the first batch is one note
+    assert [each.code for each in alone.codes] == [each.code for each in beside_anemia.codes] == ["D64.9", "I10"]
+
+
 def test_the_longer_wording_counts_then_the_one_for_a_category_then_the_later():
     corrections = [
         TermCorrection("big zoo", code="I10"),

@@ -139,6 +139,7 @@ def _named_as_present(segments: Segments, note_count: int) -> tuple[NDArray[np.f
     cells = its_note * len(CHAPTERS) + segments.chapter[present]
     chapters = chance(np.bincount(cells, minlength=note_count * len(CHAPTERS))).reshape(note_count, len(CHAPTERS))
     pairs, mentions = np.unique((its_note << 32 | its_code)[its_code != NO_CODE], return_counts=True)
-    order = np.lexsort((-mentions, pairs >> 32))
-    note, code = (pairs[order] >> 32).astype(np.int32), pairs[order].astype(np.int32)
-    return chapters, NoteCodes(note, code, chance(mentions[order]), segments.codes, [10] * len(segments.codes))
+    note, code, names = (pairs >> 32).astype(np.int32), pairs.astype(np.int32), segments.codes
+    # Ties go by the code's spelling, since its index depends on the batch's other notes.
+    order = np.lexsort((np.array(names, str).argsort().argsort()[code], -mentions, note))
+    return chapters, NoteCodes(note[order], code[order], chance(mentions[order]), names, [10] * len(names))
