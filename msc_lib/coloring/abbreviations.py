@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from msc_lib.coloring.mentions import Mentions
 from msc_lib.coloring.result import PROBLEM
 from msc_lib.parsed import ParsedNotes
+from msc_lib.text.characters import is_digit
 from msc_lib.text.compiled import compiled
 from msc_lib.text.tokens import PARENTHESIS, SENTENCE
 
 _LONGEST = 7  # letters
 _SPARE_WORDS = 2  # of a long form, which give the abbreviation no letter
-_NINE = ord("9")
 
 
 def with_defined_abbreviations(notes: ParsedNotes, mentions: Mentions) -> Mentions:
@@ -74,7 +74,7 @@ def _find_long_forms(
                 spelling = letters[bounds[word[token]] : bounds[word[token] + 1]]
                 for letter in spelling:
                     matched += matched < len(wanted) and letter == wanted[matched]
-                    while 0 < matched < len(wanted) and wanted[matched] <= _NINE:  # a digit needs no match
+                    while 0 < matched < len(wanted) and is_digit(wanted[matched]):  # a digit needs no match
                         matched += 1
                 for place in range(len(wanted)):
                     if wanted[place] == spelling[0] and not initials & (1 << place):

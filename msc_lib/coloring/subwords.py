@@ -25,6 +25,7 @@ class Subwords:
 
     @classmethod
     def of(cls, words: Words, shortest: int = 4, longest: int = 6) -> "Subwords":
+        # For each length of n-gram, a word needs at most one key more than it has letters. That covers its own key too.
         keys = np.empty((len(words.letters) + len(words)) * (longest - shortest + 1), np.uint64)
         whole, bounds = cls.of_whole(words).keys, np.zeros(len(words) + 1, np.int64)
         _hash_ngrams(words.letters, words.bounds, whole, shortest, longest, room_for_sounds(), keys, bounds)
@@ -71,7 +72,10 @@ def room_for_sounds() -> NDArray[np.uint32]:
 
 @compiled()
 def respell(word: NDArray[np.uint32], sounds: NDArray[np.uint32]) -> int:
-    """Evens out the spellings of Greek and Latin roots: "haemorrhage" and "hemorragia" both begin "emorag"."""
+    """Evens out the spellings of Greek and Latin roots: "haemorrhage" and "hemorragia" both begin "emorag".
+
+    Writes the new spelling to `sounds`, with a blank on each side, and gives its length.
+    """
     sounds[0] = _EDGE
     length = 1
     for at in range(min(len(word), LONGEST_SPELLING)):

@@ -13,6 +13,7 @@ from msc_lib.parsed import ParsedNotes
 from msc_lib.passages.lexicon import SUBJECTS, CueCodes, CueMatches, cue_words
 from msc_lib.passages.site_words import SiteWords
 from msc_lib.passages.weights import Strengths
+from msc_lib.text.characters import COLON, MINUS
 from msc_lib.text.compiled import compiled
 from msc_lib.text.numbering import renumber
 from msc_lib.text.ragged import spread
@@ -89,7 +90,7 @@ def _is_label(notes: ParsedNotes, cues: CueMatches) -> NDArray[np.bool_]:
     mark, following = notes.mark_beside(last, 1), np.minimum(last + 1, len(notes.note) - 1)
     touches = notes.tokens.start[following] == notes.tokens.end[last] + 1
     is_compound = touches & (notes.note[following] == notes.note[last])
-    is_label[is_label] = (mark == ord(":")) | ((mark == ord("-")) & ~is_compound)
+    is_label[is_label] = (mark == COLON) | ((mark == MINUS) & ~is_compound)
     return np.asarray(is_label)
 
 

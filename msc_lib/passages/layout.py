@@ -10,7 +10,7 @@ from msc_lib.parsed import ParsedNotes
 from msc_lib.passages.weights import NARRATIVE, kind_of_topic
 from msc_lib.sections.result import ABSENT
 from msc_lib.sections.topics import OTHER
-from msc_lib.text.characters import is_digit
+from msc_lib.text.characters import AFTER_ITEM_NUMBER, LF, NUMBER_SIGN, is_digit
 from msc_lib.text.compiled import compiled
 from msc_lib.text.sentences import Sentences
 from msc_lib.text.tokens import run_of
@@ -18,7 +18,6 @@ from msc_lib.text.tokens import run_of
 Ints = NDArray[np.int32]
 Bools = NDArray[np.bool_]
 SENTENCE, PARAGRAPH, SECTION = range(3)  # what a sentence begins
-_LINE_FEED, _HASH, _PERIOD, _PARENTHESIS = map(ord, "\n#.)")
 
 
 class Outline(NamedTuple):
@@ -71,8 +70,8 @@ def _beginnings(
         note, opens_note = text[origin[at] :], at == 0 or origin[at] != origin[at - 1]
         line_breaks, is_item[at] = 0, _is_numbered(note[start[at] : end[at]])
         for mark in note[0 if opens_note else end[at - 1] : start[at]]:
-            line_breaks += mark == _LINE_FEED
-            is_item[at] |= mark == _HASH
+            line_breaks += mark == LF
+            is_item[at] |= mark == NUMBER_SIGN
         if not opens_note and section[at] == section[at - 1]:
             begins[at] = PARAGRAPH if is_item[at] or line_breaks > 1 else SENTENCE
 
@@ -85,4 +84,4 @@ def _is_numbered(sentence: NDArray[np.uint32]) -> bool:
         digits += 1
     if digits == 0 or digits + 1 >= len(sentence):
         return False
-    return bool(sentence[digits] in (_PERIOD, _PARENTHESIS) and not is_digit(sentence[digits + 1]))
+    return bool(sentence[digits] in AFTER_ITEM_NUMBER and not is_digit(sentence[digits + 1]))

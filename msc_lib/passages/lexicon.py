@@ -67,7 +67,8 @@ class CueWords:
         keys = Words(symbols, bounds_of(np.array(list(map(len, levels))))).hashes
         order = np.argsort(keys)
         self._index, every = KeyIndex(keys[order]), np.arange(len(self._symbols) + 2)
-        self._alone = self._index.find(Words(every[:-1].astype(np.uint32), every).hashes)  # the cue of one symbol
+        # For each symbol, the cue that is that symbol alone, or UNKNOWN.
+        self._alone = self._index.find(Words(every[:-1].astype(np.uint32), every).hashes)
         self._longest = max(map(len, levels))
         self.in_text, self.in_header = np.array(list(levels.values()))[order].transpose(1, 0, 2)
         self._symbols_of = WordMemo(self._look_up)
@@ -149,7 +150,7 @@ class CueCodes:
                 for low, high in ((span.split("-")[0], span.split("-")[-1]) for span in line.split()):
                     for letter in range(ord(low[0]), ord(high[0]) + 1):
                         self._ranges_by_letter[chr(letter)].append((subject, _LEVELS[group], low, high))
-        self.levels = lru_cache(maxsize=None)(self._levels)
+        self.levels = lru_cache(maxsize=None)(self._levels)  # its keys are the vocabulary's and corrections' codes
 
     def _levels(self, code: str, chapter: int) -> bytes:
         """For a segment with this code ("" for none), which is colored with this chapter: a byte for each subject."""

@@ -1,1 +1,1 @@
-"""Notes as arrays, tokens with offsets, and the patient split."""
+"""Notes as arrays, tokens and sentences with offsets, and the patient split."""

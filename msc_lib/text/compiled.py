@@ -28,7 +28,8 @@ def compiled(*, allocates: bool = True, **options: Any) -> Callable[[Function], 
     """Compiles a loop at its first call. The options are numba's.
 
     `allocates=False` says that the loop, and all that it calls, makes and returns no array. Numba then counts no
-    references to arrays, so the loop compiles and runs much faster.
+    references to arrays, so the loop compiles and runs much faster. A plain `@compiled()` helper takes the choice
+    over from the loop that calls it. No index is checked: the caller sizes each output array for the worst input.
     """
     if not CAN_COMPILE:
         return np.errstate(over="ignore")  # hashes wrap around on purpose
@@ -39,7 +40,7 @@ def compiled(*, allocates: bool = True, **options: Any) -> Callable[[Function], 
 
     def compile_lazily(function: Function) -> Function:
         # Numba watches only the function's own file, so after an upgrade it would run old callees and constants.
-        # It caches by name.
+        # It caches by the function's name, so the name gets a hash of all those files.
         function.__qualname__ += f"_{sources_digest(function.__module__)}"
         outer: dict[str, Any] = options | {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
         try:

@@ -17,9 +17,10 @@ class Buckets(NamedTuple):
     """The keys, grouped by their leading bits. Most buckets hold one key or none."""
 
     keys: NDArray[np.uint64]
-    shift: np.uint64  # leaves a key's bucket
+    shift: np.uint64  # `key >> shift` is the key's bucket
     starts: NDArray[np.uint32]  # where each bucket begins
-    sieve: NDArray[np.uint8]  # a bit for each eighth of a bucket: whether a key is there. It ends most vain searches
+    # A bit for each eighth of a bucket, set if a key is there. Most unlisted keys are ruled out by that bit alone.
+    sieve: NDArray[np.uint8]
 
 
 class KeyIndex:
@@ -29,7 +30,7 @@ class KeyIndex:
         starts = bounds_of(np.bincount((ascending >> shift).astype(np.intp), minlength=1 << bits)).astype(np.uint32)
         sieve = np.zeros(8 << bits, np.bool_)
         sieve[ascending >> (shift - _SIEVE_BITS)] = True
-        keys = np.append(ascending, np.uint64(2**64 - 1))  # the last ends every search
+        keys = np.append(ascending, np.uint64(2**64 - 1))  # no search runs past this highest key
         self.buckets = Buckets(keys, shift, starts, np.packbits(sieve, bitorder="little"))
 
     def find(self, wanted: NDArray[np.uint64]) -> NDArray[np.int32]:

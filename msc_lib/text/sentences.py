@@ -155,7 +155,7 @@ def _split(note: _Note, table: NDArray[np.uint32]) -> None:
     text, start, end, role, case, boundary = note
     line_start = line_before = parentheses = last_item = bullet = 0
     opening = 0  # the sentence's first word
-    justified = False
+    justified = False  # the line is padded with spaces to a fixed width, so a run of them means nothing
     for token in range(len(start)):
         since = end[token - 1] if token else 0
         mark = text[end[token]] if token + 1 < len(start) else LF
@@ -289,7 +289,7 @@ def _level_of_line_break(
     if case[token] == _LOWER_CASE and case[opening] != _LOWER_CASE:  # this writer begins sentences with a capital
         if needed >= max(_NARROWEST_PROSE, 0.6 * width):
             return SPACE
-        # In doubt, as between "Congestive heart" and "failure": a name may go on here, but a denial may not.
+        # In doubt, as between "Congestive heart" and "failure": a mention may go on here, but not a negation.
         is_in_doubt = start[opening] >= line_start and token > opening + 1 and boundary[token - 1] == SPACE
         return CLAUSE if is_in_doubt else SENTENCE
     return SPACE if is_full and case[token] != _CAPITALIZED else SENTENCE
@@ -297,7 +297,7 @@ def _level_of_line_break(
 
 @compiled()
 def _level_of_blanks(note: _Note, token: int, opening: int, blanks: int) -> int:
-    """A run of spaces is a lost line break, the gap before a form's answer, or a slip of the thumb."""
+    """A run of spaces is a lost line break, the gap before a form's answer, or a typing slip."""
     text, _, end, role, case, boundary = note
     if _last_roles(note, token) & MAY_DANGLE or role[token] & JOINING:
         return SPACE

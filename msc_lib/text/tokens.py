@@ -46,7 +46,7 @@ class Tokens:
 def tokenize(batch: TextBatch) -> Tokens:
     text = batch.code_points
     table = characters.character_table(text)
-    most = (len(text) + len(batch)) // 2
+    most = (len(text) + len(batch)) // 2  # a token for every two characters, as in "a b c"
     bounds = np.zeros(len(batch) + 1, np.int64)
     start, end, mark = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.uint32)
     separator, capitals, hashes = np.empty(most, np.uint8), np.empty(most, np.uint8), np.empty(most, np.uint64)

@@ -13,7 +13,6 @@ from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN as UNKNOWN
 from msc_lib.text.key_index import KeyIndex
 from msc_lib.text.numbering import ODD_MULTIPLIER as ODD_MULTIPLIER
-from msc_lib.text.numbering import intern as intern
 from msc_lib.text.ragged import spread
 
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.characters import fold
+from msc_lib.text.numbering import intern
 from msc_lib.text.stop_words import is_content
 from msc_lib.text.tokens import CLAUSE, HYPHEN, LONGEST_SPELLING, PARENTHESIS, PAUSE, SENTENCE, SPACE, tokenize
-from msc_lib.text.words import UNKNOWN, Words, intern
+from msc_lib.text.words import UNKNOWN, Words
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 PIECES = ["\n", "\n\n", " ", ". ", ":", "-", "[**", "**]", "___", "1", "E", "Pain", "no", "é", "İ", "x" * 30, "😀"]

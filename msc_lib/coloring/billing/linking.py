@@ -17,10 +17,11 @@ from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN
+from msc_lib.text.numbering import intern
 from msc_lib.text.ragged import bounds_of, row_of
 from msc_lib.text.stop_list import STOP_LIST
 from msc_lib.text.tokens import tokenize
-from msc_lib.text.words import Words, intern
+from msc_lib.text.words import Words
 
 _SMALL_PRINT = Words.of([*STOP_LIST, "unspecified", "specified", "elsewhere", "classified", "without", "site"])
 _LOOKALIKES = 4  # for each stem

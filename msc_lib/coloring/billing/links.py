@@ -13,15 +13,20 @@ from msc_lib.coloring.billing.wordings import Reading, find_wordings
 from msc_lib.coloring.linear import Floats
 from msc_lib.text.compiled import compiled
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
+from msc_lib.text.numbering import intern
 from msc_lib.text.ragged import row_of, spread
-from msc_lib.text.words import ODD_MULTIPLIER, Words, intern
+from msc_lib.text.words import ODD_MULTIPLIER, Words
 
 # What is known of a link. Its share is that of its wording's admissions in which it is what explains the code.
 TRAITS = ("strength", "share", "precision", "prior", "log_admissions")
 STRENGTH, SHARE = range(2)
 # What a note says of a code, once through the site's wordings and once through the vocabulary: the traits of the
-# strongest link, and then these.
-_FREE, _WINS, _PRESENT, _ABSENT, _TOTAL, _PER_SOURCE = range(len(TRAITS), len(TRAITS) + 6)
+# strongest link, and then these. Each but the last is the highest among the code's hits.
+# - _UNCOVERED: a hit's strength, lowered where a longer hit of another code covers it.
+# - _WINS: its strength over that of the strongest hit that overlaps it.
+# - _PRESENT and _ABSENT: its strength, if that is its assertion.
+# - _TOTAL: the logarithm of the hits' summed shares.
+_UNCOVERED, _WINS, _PRESENT, _ABSENT, _TOTAL, _PER_SOURCE = range(len(TRAITS), len(TRAITS) + 6)
 _CODE_COUNT, _FEATURES = 2 * _PER_SOURCE, 2 * _PER_SOURCE + 1
 
 
@@ -80,9 +85,9 @@ class Links:
         of_hit, first_hit = number_pairs(note, code)
         features = np.zeros((len(first_hit), _FEATURES), np.float32)
         strength = self.traits[:, STRENGTH][hits.link]
-        rival, longer_rival = strength.copy(), np.zeros_like(strength)
-        _find_rivals(hits.first, hits.after, code, strength, rival, longer_rival)
-        _gather(hits, self.traits, reading.assertion, of_hit, rival, longer_rival, features)
+        overlapping, covering = strength.copy(), np.zeros_like(strength)
+        _find_overlaps(hits.first, hits.after, code, strength, overlapping, covering)
+        _gather(hits, self.traits, reading.assertion, of_hit, overlapping, covering, features)
         features[:, _CODE_COUNT] = self.code_count[code[first_hit]]
         return Candidates(note[first_hit], code[first_hit], features)
 
@@ -109,24 +114,29 @@ def number_pairs(one: NDArray[np.integer], other: NDArray[np.integer]) -> tuple[
 
 
 @compiled(allocates=False)
-def _find_rivals(
+def _find_overlaps(
     first: NDArray[np.int32],
     after: NDArray[np.int32],
     code: NDArray[np.int32],
     strength: Floats,
-    rival: Floats,
-    longer_rival: Floats,
+    overlapping: Floats,
+    covering: Floats,
 ) -> None:
-    """Overlapping hits of different codes compete: in "abdominal pain", the longer one silences "pain"."""
+    """Overlapping hits of different codes compete: in "abdominal pain", the longer one silences "pain".
+
+    Raises `overlapping` to the strength of the strongest hit that overlaps each, and `covering` to that of the
+    strongest that covers it.
+    """
     for hit in range(len(code)):
         other = hit - 1
         while other >= 0 and after[other] > first[hit]:
             if code[other] != code[hit]:
-                rival[hit], rival[other] = max(rival[hit], strength[other]), max(rival[other], strength[hit])
+                overlapping[hit] = max(overlapping[hit], strength[other])
+                overlapping[other] = max(overlapping[other], strength[hit])
                 if first[hit] <= first[other] and (first[hit] < first[other] or after[hit] > after[other]):
-                    longer_rival[other] = max(longer_rival[other], strength[hit])
+                    covering[other] = max(covering[other], strength[hit])
                 elif first[other] < first[hit] and after[other] == after[hit]:
-                    longer_rival[hit] = max(longer_rival[hit], strength[other])
+                    covering[hit] = max(covering[hit], strength[other])
             other -= 1
 
 
@@ -136,8 +146,8 @@ def _gather(
     traits: Floats,
     assertion: NDArray[np.int8],
     of_hit: NDArray[np.int32],
-    rival: Floats,
-    longer_rival: Floats,
+    overlapping: Floats,
+    covering: Floats,
     features: Floats,
 ) -> None:
     link, first, after, by_vocabulary = hits
@@ -147,8 +157,8 @@ def _gather(
             for trait in range(traits.shape[1]):
                 row[trait] = traits[link[hit], trait]
         said = max(assertion[first[hit]], assertion[after[hit] - 1])
-        row[_FREE] = max(row[_FREE], own * (1 - longer_rival[hit]))
-        row[_WINS] = max(row[_WINS], own / rival[hit])
+        row[_UNCOVERED] = max(row[_UNCOVERED], own * (1 - covering[hit]))
+        row[_WINS] = max(row[_WINS], own / overlapping[hit])
         row[_PRESENT] = max(row[_PRESENT], own * (said == PRESENT))
         row[_ABSENT] = max(row[_ABSENT], own * (said == ABSENT))
         row[_TOTAL] += traits[link[hit], SHARE]

@@ -18,10 +18,11 @@ from msc_lib.coloring.billing.stems import SHORTEST_STEM, stems_of
 from msc_lib.coloring.billing.wordings import SKIPPED, STEM_BITS, Reading, find_wordings, stems_in
 from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.text.key_index import UNKNOWN, KeyIndex
+from msc_lib.text.numbering import intern
 from msc_lib.text.ragged import bounds_of
 from msc_lib.text.stop_words import STOP_WORDS
 from msc_lib.text.tokens import SENTENCE
-from msc_lib.text.words import Words, intern
+from msc_lib.text.words import Words
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Sample:
     def __init__(self, parts: Sequence[Part], site: SiteCodes, settings: BillingSettings) -> None:
         self.parts = parts
         self.is_original = _original_tokens(parts, settings.shortest_copy)
-        self._all_count = _bills_denials(parts, site, settings)
+        self._counts_every_assertion = _bills_every_assertion(parts, site, settings)
         self.stems, self.stem_numbers = self._count_stems(settings)
         self._stem_index = KeyIndex(self.stems.hashes)
         keys = self._frequent_wordings(settings.most_wordings)
@@ -103,7 +104,7 @@ class Sample:
         def pieces() -> Iterator[tuple[int, NDArray[Any]]]:
             for part, original, (value, first, after) in zip(self.parts, self.is_original, of_parts, strict=True):
                 said = np.maximum(part.reading.assertion[first], part.reading.assertion[after - 1])
-                counts = original[first] & ((said == PRESENT) | self._all_count)
+                counts = original[first] & ((said == PRESENT) | self._counts_every_assertion)
                 admissions, first_note = np.unique(part.admission, return_index=True)
                 # Tokens may be out of order within a note, but never across two.
                 cuts = np.searchsorted(first[counts], part.reading.bounds[first_note[1:]])
@@ -131,7 +132,7 @@ def _original_tokens(parts: Sequence[Part], shortest: int) -> list[NDArray[np.bo
     return list(map(np.repeat, np.split(original, np.cumsum([len(each) for each in lengths[:-1]], dtype=int)), lengths))
 
 
-def _bills_denials(parts: Sequence[Part], site: SiteCodes, settings: BillingSettings) -> bool:
+def _bills_every_assertion(parts: Sequence[Part], site: SiteCodes, settings: BillingSettings) -> bool:
     """Whether the site bills what is denied, suspected or a relative's, going by the vocabulary's mentions."""
     own = dict(zip(load_dictionary().codes, site.of_vocabulary, strict=True))
     present: dict[tuple[int, str], bool] = defaultdict(bool)

@@ -50,7 +50,7 @@ class Occurrences(NamedTuple):
 def find_wordings(reading: Reading, number: NDArray[np.int32]) -> Occurrences:
     """In order of their last token. `number` is for each of the reading's stems; it may be UNKNOWN or SKIPPED."""
     stem = number.take(reading.word)
-    most = 4 * np.count_nonzero(stem >= 0)
+    most = 4 * np.count_nonzero(stem >= 0)  # each stem ends at most four wordings
     key, first, after = np.empty(most, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
     count = _find_wordings(stem, reading.boundary, key, first, after)
     return Occurrences(key[:count], first[:count], after[:count])

@@ -9,8 +9,8 @@ from torch.nn.functional import embedding_bag
 from msc_lib.coloring.evidence.shape import CHAPTER_COUNT
 from msc_lib.coloring.evidence.table import Table
 from msc_lib.coloring.subwords import Subwords
+from msc_lib.text.numbering import intern
 from msc_lib.text.ragged import spread
-from msc_lib.text.words import intern
 
 _SHARED_WEIGHT = 0.5
 _DAMPING = 0.02  # keeps a subword's first, faint gradients from moving it a whole step

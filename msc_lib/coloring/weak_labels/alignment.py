@@ -19,7 +19,8 @@ from msc_lib.coloring.subwords import Subwords
 from msc_lib.coloring.titles import Titles
 from msc_lib.icd.chapters import NO_CHAPTER
 from msc_lib.text.compiled import compiled
-from msc_lib.text.words import Words, intern
+from msc_lib.text.numbering import intern
+from msc_lib.text.words import Words
 
 CANDIDATES = 12  # words kept for each concept of each admission
 _WORDS_AT_ONCE = 256

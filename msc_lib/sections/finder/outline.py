@@ -18,7 +18,7 @@ from msc_lib.sections.headers import normalize_header
 from msc_lib.sections.result import ABSENT
 from msc_lib.text.batch import TextBatch
 from msc_lib.text.characters import Text
-from msc_lib.text.words import intern
+from msc_lib.text.numbering import intern
 
 
 @dataclass(frozen=True)
