@@ -22,7 +22,8 @@ def enter(monkeypatch, tmp_path):
 def test_the_manuals_two_files_name_the_same_services(monkeypatch):
     for line in commands("docs/kubernetes.md", "A new Airflow, from the Helm chart")[1].splitlines():
         monkeypatch.setenv(*line.split("=", 1))
-    resolved = [f"MSC_{name.upper()}={url.get_secret_value().rstrip('?')}" for name, url in resolve_connections()]
+    urls = [(name, url) for name, url in resolve_connections() if url]
+    resolved = [f"MSC_{name.upper()}={url.get_secret_value().rstrip('?')}" for name, url in urls]
     assert resolved == commands("docs/kubernetes.md", "The pods' namespace")[1].splitlines()
 
 

@@ -228,10 +228,9 @@ def test_a_plain_run_waits_for_approval_if_that_was_saved(larger_site):
     assert step("promote") == counts  # a cleared task decides nothing anew
 
 
-def test_notes_with_no_codes_cannot_train_a_colorer(site):
+def test_with_no_codes_the_colorers_training_skips_itself(site):
     site.source("TRUNCATE mimiciii.diagnoses_icd")
-    with pytest.raises(MscError, match="no diagnoses: "):
-        site.run("msc_train_colorer")
+    assert "no diagnoses" in site.run("msc_train_colorer")["skipped"]
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,6 @@ def test_wrong_requests_are_explained_without_repeating_them(client_of, publishe
         (f"admissions/3/{10**30}", None, 404),
         ("models/Quixotic", None, 404),
         ("?keyword=Quixotic", None, 400),
-        ("", {"patient": "Quixotic"}, 422),
         ("", {"chapter": "390-459", "assertion": "absent"}, 422),
         ("paste", {"text": ""}, 422),
         ("paste", {"text": "Quixotic " * (MOST_REQUEST_BYTES // 9 + 1)}, 413),

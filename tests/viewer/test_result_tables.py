@@ -14,6 +14,7 @@ from tests.viewer.samples import ADMISSION, AWKWARD, AWKWARD_ID
 pytestmark = pytest.mark.airflow
 
 WITH_TEXT = {"colored_notes", "note_nlp", "unknown_headers", "header_corrections", "term_corrections"}
+WITH_TEXT |= {"forgotten_patients"}  # its reason is free text
 COLUMNS = """SELECT relname, attname, format_type(atttypid, NULL), obj_description(c.oid),
                     col_description(c.oid, attnum)
              FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
