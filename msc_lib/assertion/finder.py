@@ -40,7 +40,7 @@ from msc_lib.text.compiled import compiled
 _VALUES = _OWN = len(ASSERTIONS)
 _PRECEDENCE = (FAMILY, _OWN, HYPOTHETICAL, ABSENT, POSSIBLE, PRESENT)
 _DEEPEST_BRACKETS = 4
-_ENDS_DENIAL = scope_bit(ABSENT, CLAUSE)
+_ENDS_NEGATION = scope_bit(ABSENT, CLAUSE)
 
 
 class Decisions(NamedTuple):
@@ -248,7 +248,7 @@ def _keep_lists_whole(rules: NDArray[np.void], start: int, end: int, cues: _Cues
         if cues.pattern[at] != NONE:
             rule, stops = rules[cues.pattern[at]], cues.stops[at]
             cues.stops[at] = stops if or_follows else stops | stops >> UNLESS_IN_LIST
-            or_follows = rule.joins_list or (or_follows and not stops & _ENDS_DENIAL and rule.reach <= MENTION)
+            or_follows = rule.joins_list or (or_follows and not stops & _ENDS_NEGATION and rule.reach <= MENTION)
 
 
 @compiled()

@@ -30,6 +30,8 @@ def read_symbols(
     tokens, text = notes.tokens, notes.batch.code_points
     by_word = by.word_symbols.take(by.words.find(tokens.words))
     by_word[tokens.words.is_number] = rules.NUMBER
+    # At most a symbol for each character, one more for each token (a sentence's end, a colon or a qualifier), and
+    # three around each note.
     symbol = np.empty(len(text) + len(tokens.word) + 3 * len(notes.batch) + 1, np.int16)
     place = np.empty(len(first), np.int64)
     count = _write_notes(
