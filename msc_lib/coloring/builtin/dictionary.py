@@ -78,7 +78,7 @@ class Dictionary:
     given_names: list[str]  # short forms that are a person's name when only their first letter is a capital
     often_misspelled: list[str]  # long medical words, which no everyday word is one letter away from
     terms: list[str]  # by entry
-    codes: list[str]
+    codes: list[str]  # ascending: every code that the matcher can give. The billing stage relies on that
 
 
 @register_jitable
@@ -134,6 +134,7 @@ class _Entry(NamedTuple):
 class _Builder:
     def __init__(self) -> None:
         self._words = read_toml("words.toml")
+        self._links, self._combined = read_combinations()
         self._everyday = set(self._words["everyday_words"].split())
         self._small = set(self._words["small_words"].split())
         self._spell_word = cache(self._spelling_of)
@@ -162,8 +163,7 @@ class _Builder:
         cues = (cue for each in chain(*senses.values()) for cue in chain(*each.cues.values()))
         forms = (spelling for word in senses for spellings in self._spell(word) for spelling in spellings)
         words = chain(*(each[0] for each in listed), qualifiers, self._small, cues, forms, *site_words.values())
-        links, _ = read_combinations()
-        bases = base_forms(chain(words, *links), [*self._words["same"], *STOP_LIST])
+        bases = base_forms(chain(words, *self._links), [*self._words["same"], *STOP_LIST])
         numbers = {base: number for number, base in enumerate(sorted(set(bases.values())), UNKNOWN_SYMBOL + 1)}
         self._symbols = {spelling: numbers[base] for spelling, base in sorted(bases.items())}
 
@@ -266,7 +266,8 @@ class _Builder:
 
         _, meanings, scores, first_symbols, have_small_words, senses = zip(*self._entries, strict=True)
         sided = {code: (code, *codes_by_side(code)) for code in {each.code for each in meanings} if code}
-        codes = sorted(set(chain(*sided.values())))
+        combined = (code for table in self._combined.values() for code in table.values())
+        codes = sorted(set(chain(*sided.values(), combined)))
         index = {code: number for number, code in enumerate(codes)}
         rows = {code: [index[each] for each in row] for code, row in sided.items()}
         return codes, Tables(

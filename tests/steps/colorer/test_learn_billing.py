@@ -9,6 +9,7 @@ import pytest
 from msc_lib.coloring.billing.codes import SiteCodes
 from msc_lib.coloring.billing.sample import Part, Sample
 from msc_lib.coloring.billing.settings import BillingSettings
+from msc_lib.coloring.builtin.dictionary import load_dictionary
 from msc_lib.coloring.params import ColorerParams
 from msc_lib.coloring.serving import builtin_colorer, open_colorer
 from msc_lib.icd.codes import chapter_of
@@ -148,3 +149,10 @@ def test_a_site_with_both_versions_is_billed_in_icd10():
     site = SiteCodes([["9:4280", "9:4019"], ["10:I509", "10:?"]])
     assert site.version == 10
     assert [[site.codes[each] for each in codes] for codes in site.billed] == [["I10", "I509"], ["I509"]]
+
+
+def test_the_sample_holds_a_code_that_only_a_disease_with_its_complication_gives():
+    found = open_colorer(builtin_colorer()).find(TextBatch(["She has type 1 diabetes with neuropathy."]))
+    part = Part(found.reading(None), np.array([0]), np.array([0]))
+    sample = Sample([part], SiteCodes([["10:E1040"]]), BillingSettings())
+    assert "E10.40" in [load_dictionary().codes[each] for each in sample.has_vocabulary_code.indices]
