@@ -230,7 +230,7 @@ def test_a_plain_run_waits_for_approval_if_that_was_saved(larger_site):
 
 def test_with_no_codes_the_colorers_training_skips_itself(site):
     site.source("TRUNCATE mimiciii.diagnoses_icd")
-    assert "no diagnoses" in site.run("msc_train_colorer")["skipped"]
+    assert "no ICD-coded diagnoses" in site.run("msc_train_colorer")["skipped"]
 
 
 @pytest.mark.parametrize(
